@@ -1,0 +1,3 @@
+//! Measures the planned shuffle sequences against their costs.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Times reading, folding, compiling and running.
+
+fn main() {}

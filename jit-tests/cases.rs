@@ -1,0 +1,3 @@
+//! Runs every `.ll` file under `jit-tests` against the expectations in its comments.
+
+fn main() {}

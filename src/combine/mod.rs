@@ -1,0 +1,1 @@
+//! Removes the lane moves that a function does not need.

@@ -1,0 +1,29 @@
+//! A small SSA vector IR whose meaning is that of LLVM's language reference.
+//!
+//! A [`Function`] is self-contained: it carries its data layout and the globals that it reads, and
+//! its [`Type`]s compare equal across modules. What lanefold does not model is kept as
+//! [`Op::Opaque`], which states only the instruction's operands, successors and effects.
+
+mod attributes;
+mod builder;
+mod cfg;
+mod constant;
+mod function;
+mod intrinsic;
+mod lane_op;
+mod layout;
+mod op;
+mod predicate;
+mod types;
+
+pub use attributes::{Attributes, Extension, FloatClasses, Slot};
+pub use builder::Builder;
+pub use cfg::Cfg;
+pub use constant::{Constant, Global, Lane};
+pub use function::{Block, BlockData, Function, Origin, Source, Span, Value, ValueData};
+pub use intrinsic::{Family, Intrinsic, LaneSource};
+pub use lane_op::{Flags, LaneOp, Signature, Syntax};
+pub use layout::{Address, DataLayout};
+pub use op::{Align, Effects, Mask, Op, Opaque, Path};
+pub use predicate::{FloatPredicate, IntPredicate};
+pub use types::{Aggregate, Scalar, Shape, Symbol, Type};

@@ -1,0 +1,1 @@
+//! The main job as a library call: fold, check and time.

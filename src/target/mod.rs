@@ -1,0 +1,1 @@
+//! The cheapest instruction sequence for each mask, and its cost.
