@@ -17,11 +17,11 @@ mod predicate;
 mod types;
 
 pub use attributes::{Attributes, Extension, FloatClasses, Slot};
-pub use builder::Builder;
+pub use builder::{Builder, Literal};
 pub use cfg::Cfg;
 pub use constant::{Constant, Global, Lane};
 pub use function::{Block, BlockData, Function, Origin, Source, Span, Value, ValueData};
-pub use intrinsic::{Family, Intrinsic, LaneSource};
+pub use intrinsic::{Family, Intrinsic, LaneSource, Prototype, Rounding, TestFlag};
 pub use lane_op::{Flags, LaneOp, Signature, Syntax};
 pub use layout::{Address, DataLayout};
 pub use op::{Align, Effects, Mask, Op, Opaque, Path};
