@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::{Family, Rounding, immediate};
 use crate::ir::Extension::{Sign, Zero};
-use crate::ir::LaneOp::{self, *};
+use crate::ir::LaneOp::*;
 use crate::ir::{Builder, FloatPredicate, Function, IntPredicate, Op, Scalar, Slot, Type, Value};
 
 impl Function {
