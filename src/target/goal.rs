@@ -1,0 +1,162 @@
+//! What a register must hold, byte by byte, and what that demands of an instruction's operands.
+
+use smallvec::SmallVec;
+
+use super::instruction::{BYTES, Instruction, Opcode};
+
+/// One byte of a numbered register, or zero, or any byte at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Byte(u32);
+
+impl Byte {
+    pub const ANY: Self = Self(u32::MAX);
+    pub const ZERO: Self = Self(u32::MAX - BYTES as u32);
+
+    pub fn new(register: usize, offset: usize) -> Self {
+        Self((register * BYTES + offset) as u32)
+    }
+
+    /// Whether this must be read from a register.
+    pub fn is_read(self) -> bool {
+        self.0 < Self::ZERO.0
+    }
+
+    /// Its register. Zeros count as one more register.
+    pub fn register(self) -> usize {
+        self.0 as usize / BYTES
+    }
+
+    pub fn offset(self) -> usize {
+        self.0 as usize % BYTES
+    }
+}
+
+/// A set of a register's byte positions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Positions(pub u16);
+
+impl Positions {
+    pub fn contains(self, at: usize) -> bool {
+        self.0 >> at & 1 == 1
+    }
+}
+
+/// The contents wanted of a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Goal(pub [Byte; BYTES]);
+
+impl Goal {
+    pub const ANY: Self = Self([Byte::ANY; BYTES]);
+
+    /// The bytes that are read from registers, with their positions.
+    pub fn reads(&self) -> impl Iterator<Item = (usize, Byte)> + '_ {
+        self.0.iter().copied().enumerate().filter(|(_, byte)| byte.is_read())
+    }
+
+    /// The positions of the bytes that satisfy `test`.
+    pub fn positions(&self, test: impl Fn(Byte) -> bool) -> Positions {
+        Positions((0..BYTES).fold(0, |set, at| set | u16::from(test(self.0[at])) << at))
+    }
+
+    pub fn has_zeros(&self) -> bool {
+        self.0.contains(&Byte::ZERO)
+    }
+
+    /// The registers that it reads, in the order of their first use.
+    pub fn registers(&self) -> SmallVec<[usize; BYTES]> {
+        let mut registers = SmallVec::new();
+        for (_, byte) in self.reads() {
+            if registers.last() != Some(&byte.register()) && !registers.contains(&byte.register()) {
+                registers.push(byte.register());
+            }
+        }
+        registers
+    }
+
+    /// The register that meets the goal as it is.
+    pub fn met_by(&self) -> Option<usize> {
+        let register = self.reads().next()?.1.register();
+        let in_place = |at: usize| (self.0[at] == Byte::ANY) | (self.0[at] == Byte::new(register, at));
+        (0..BYTES).fold(true, |all, at| all & in_place(at)).then_some(register)
+    }
+
+    /// The same goal with its registers numbered from zero, in the order of their first use.
+    pub fn renumbered(&self) -> Self {
+        let registers = self.registers();
+        Self(self.0.map(|byte| match registers.iter().position(|&register| register == byte.register()) {
+            Some(number) => Byte::new(number, byte.offset()),
+            None => byte,
+        }))
+    }
+
+    /// The lane of `size` bytes at `index`, as its first byte, if it is moved whole.
+    pub fn lane(&self, size: usize, index: usize) -> Option<Byte> {
+        let mut first = Byte::ANY;
+        for (within, &byte) in self.0[index * size..][..size].iter().enumerate() {
+            let start = match byte {
+                Byte::ANY => continue,
+                Byte::ZERO => byte,
+                _ if byte.offset() & (size - 1) == within => Byte(byte.0 - within as u32),
+                _ => return None,
+            };
+            if first != Byte::ANY && first != start {
+                return None;
+            }
+            first = start;
+        }
+        Some(first)
+    }
+
+    /// The size in bytes of the widest lanes, up to 8, that it moves whole.
+    pub fn grain(&self) -> usize {
+        let whole = |size: usize| (0..BYTES / size).all(|index| self.lane(size, index).is_some());
+        [8, 4, 2].into_iter().find(|&size| whole(size)).unwrap_or(1)
+    }
+
+    /// What the operands of `instruction` must hold for its result to meet the goal.
+    pub fn before(&self, instruction: &Instruction) -> Option<[Self; 2]> {
+        let mut operands = [Self::ANY; 2];
+        let mut demand = |from: usize, byte: Byte| {
+            let slot = &mut operands[from / BYTES % 2].0[from % BYTES];
+            let earlier = std::mem::replace(slot, byte);
+            (earlier == Byte::ANY || earlier == byte).then_some(())
+        };
+        for (&byte, &from) in self.0.iter().zip(&instruction.bytes).filter(|&(&byte, _)| byte != Byte::ANY) {
+            if from == Instruction::ZERO {
+                (byte == Byte::ZERO).then_some(())?;
+                continue;
+            }
+            let from = usize::from(from);
+            demand(from, byte)?;
+            match instruction.opcode {
+                Opcode::Or => demand(from ^ BYTES, Byte::ZERO)?,
+                Opcode::Narrow { width } => {
+                    let size = usize::from(width / 8);
+                    (size / 2..size).try_for_each(|upper| demand(from - from % size + upper, Byte::ZERO))?;
+                }
+                _ => {}
+            }
+        }
+        Some(operands)
+    }
+
+    /// What `instruction` makes of operands that hold these bytes. `ANY` stands for an unknown byte.
+    pub fn after(instruction: &Instruction, operands: [&Self; 2]) -> Self {
+        let byte = |from: usize| operands[from / BYTES].0[from % BYTES];
+        Self(instruction.bytes.map(|from| {
+            if from == Instruction::ZERO {
+                return Byte::ZERO;
+            }
+            let from = usize::from(from);
+            let exact = match instruction.opcode {
+                Opcode::Or => byte(from ^ BYTES) == Byte::ZERO,
+                Opcode::Narrow { width } => {
+                    let size = usize::from(width / 8);
+                    (size / 2..size).all(|upper| byte(from - from % size + upper) == Byte::ZERO)
+                }
+                _ => true,
+            };
+            if exact { byte(from) } else { Byte::ANY }
+        }))
+    }
+}
