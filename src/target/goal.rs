@@ -65,10 +65,11 @@ impl Goal {
     /// The registers that it reads, in the order of their first use.
     pub fn registers(&self) -> SmallVec<[usize; BYTES]> {
         let mut registers = SmallVec::new();
-        for (_, byte) in self.reads() {
-            if registers.last() != Some(&byte.register()) && !registers.contains(&byte.register()) {
-                registers.push(byte.register());
-            }
+        let mut open = self.positions(Byte::is_read).0;
+        while open != 0 {
+            let register = self.0[open.trailing_zeros() as usize].register();
+            open &= !self.positions(|byte| byte.register() == register).0;
+            registers.push(register);
         }
         registers
     }
@@ -80,13 +81,15 @@ impl Goal {
         (0..BYTES).fold(true, |all, at| all & in_place(at)).then_some(register)
     }
 
-    /// The same goal with its registers numbered from zero, in the order of their first use.
-    pub fn renumbered(&self) -> Self {
-        let registers = self.registers();
-        Self(self.0.map(|byte| match registers.iter().position(|&register| register == byte.register()) {
-            Some(number) => Byte::new(number, byte.offset()),
-            None => byte,
-        }))
+    /// The same goal with its registers numbered from zero by first use, and how many they are.
+    pub fn renumbered(&self) -> (Self, usize) {
+        let (mut goal, registers) = (*self, self.registers());
+        for (number, &register) in registers.iter().enumerate() {
+            for (new, old) in goal.0.iter_mut().zip(self.0) {
+                *new = if old.register() == register { Byte::new(number, old.offset()) } else { *new };
+            }
+        }
+        (goal, registers.len())
     }
 
     /// The lane of `size` bytes at `index`, as its first byte, if it is moved whole.

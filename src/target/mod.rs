@@ -8,6 +8,7 @@ mod goal;
 mod instruction;
 mod neon;
 mod plan;
+mod problem;
 mod search;
 mod sse;
 #[cfg(test)]

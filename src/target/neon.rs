@@ -1,10 +1,11 @@
 //! The byte moves that Cranelift emits for AArch64.
 
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use super::Cost;
 use super::instruction::{BYTES, Instruction, Opcode, Repertoire, inserts, interleaves, rotates, zero_fills};
-use super::search::{Problem, blend, lookup};
+use super::problem::{Problem, blend, lookup};
 
 /// A two-register `tbl`. Its mask is loaded anew each time, and its operands must be copied to
 /// two fixed registers.
@@ -30,12 +31,16 @@ static FIXED: LazyLock<Repertoire> = LazyLock::new(|| {
 });
 
 /// Offers each instruction that might end the best sequence for `problem`.
-pub(super) fn candidates(problem: &Problem, offer: &mut impl FnMut(Instruction)) {
-    FIXED.for_lanes(problem.grain).iter().copied().for_each(&mut *offer);
-    offer(lookup(problem.gather(|_, byte| byte.offset())));
+pub(super) fn candidates(
+    problem: &Problem,
+    offer: &mut impl FnMut(Instruction) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    FIXED.for_lanes(problem.grain).iter().copied().try_for_each(&mut *offer)?;
+    offer(lookup(problem.gather(|_, byte| byte.offset())))?;
     for second in problem.partitions() {
-        offer(blend(Opcode::Select, second, Cost::UNIT + Cost::CONSTANT));
-        problem.any_shuffle(second, TABLE_OF_TWO).into_iter().for_each(&mut *offer);
-        offer(blend(Opcode::Or, second, Cost::UNIT));
+        offer(blend(Opcode::Select, second, Cost::UNIT + Cost::CONSTANT))?;
+        problem.any_shuffle(second, TABLE_OF_TWO).into_iter().try_for_each(&mut *offer)?;
+        offer(blend(Opcode::Or, second, Cost::UNIT))?;
     }
+    ControlFlow::Continue(())
 }

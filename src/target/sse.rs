@@ -1,11 +1,12 @@
 //! The byte moves that Cranelift emits for x86-64 with SSE4.1.
 
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use super::Cost;
 use super::goal::{Byte, Positions};
 use super::instruction::{BYTES, Instruction, Opcode, Repertoire, inserts, interleaves, rotates, zero_fills};
-use super::search::{Problem, blend, lookup};
+use super::problem::{Problem, blend, lookup};
 
 /// Two `pshufb` with their masks, and a `por`.
 const ANY_SHUFFLE: Cost = Cost(32);
@@ -23,23 +24,27 @@ static FIXED: LazyLock<Repertoire> = LazyLock::new(|| {
 ///
 /// `pshufd` comes first, since it alone leaves its operand intact without AVX. Interleaves come
 /// before `shufps`, since the lanes that they move in passing are those that a transpose needs next.
-pub(super) fn candidates(problem: &Problem, offer: &mut impl FnMut(Instruction)) {
-    offer(permute(problem, |byte| byte.offset()));
-    FIXED.for_lanes(problem.grain).iter().copied().for_each(&mut *offer);
-    problem.partitions().filter_map(|second| pblendw(problem, second)).for_each(&mut *offer);
+pub(super) fn candidates(
+    problem: &Problem,
+    offer: &mut impl FnMut(Instruction) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    offer(permute(problem, Byte::offset))?;
+    FIXED.for_lanes(problem.grain).iter().copied().try_for_each(&mut *offer)?;
+    problem.partitions().filter_map(|second| pblendw(problem, second)).try_for_each(&mut *offer)?;
     if problem.grain >= 4 {
-        offer(shufps(problem));
+        offer(shufps(problem))?;
     }
-    if problem.registers == 2 {
-        placements(problem, |place| {
-            offer(permute(problem, |byte| place[byte.register()][byte.offset()].into()))
-        });
+    if problem.rank.registers == 2 {
+        for place in placements(problem) {
+            offer(permute(problem, |byte| place[byte.register()][byte.offset()].into()))?;
+        }
     }
     for second in problem.partitions() {
-        problem.any_shuffle(second, ANY_SHUFFLE).into_iter().for_each(&mut *offer);
-        offer(blend(Opcode::Or, second, Cost::UNIT));
-        offer(blend(Opcode::Select, second, BYTE_BLEND));
+        problem.any_shuffle(second, ANY_SHUFFLE).into_iter().try_for_each(&mut *offer)?;
+        offer(blend(Opcode::Or, second, Cost::UNIT))?;
+        offer(blend(Opcode::Select, second, BYTE_BLEND))?;
     }
+    ControlFlow::Continue(())
 }
 
 /// The cheapest instruction that finds each byte in one register, at the offset that `place` gives.
@@ -91,8 +96,8 @@ fn shufps(problem: &Problem) -> Instruction {
 /// For each of two registers, the offset to which each of its bytes is moved.
 type Placement = [[u8; BYTES]; 2];
 
-/// Offers ways to bring all the wanted bytes of two registers into one, in whatever order is cheap.
-fn placements(problem: &Problem, mut offer: impl FnMut(&Placement)) {
+/// Ways to bring all the wanted bytes of two registers into one, in whatever order is cheap.
+fn placements(problem: &Problem) -> Vec<Placement> {
     let mut wanted = [0u16; 2];
     problem.goal.reads().for_each(|(_, byte)| wanted[byte.register()] |= 1 << byte.offset());
     let dwords = |register: usize| (0..4).filter(move |dword| wanted[register] >> (4 * dword) & 0xf != 0);
@@ -106,9 +111,10 @@ fn placements(problem: &Problem, mut offer: impl FnMut(&Placement)) {
         for (register, place) in place.iter_mut().enumerate() {
             dwords(register).zip(2 * register..).for_each(|(from, to)| move_dword(place, from, to));
         }
-        return offer(&place);
+        return vec![place];
     }
 
+    let mut found = Vec::new();
     for (a, b) in [(0, 1), (1, 0)] {
         // One interleave or rotate passes them all on.
         for merge in FIXED.for_lanes(problem.grain).iter().filter(|merge| merge.opcode == Opcode::Shuffle) {
@@ -119,7 +125,7 @@ fn placements(problem: &Problem, mut offer: impl FnMut(&Placement)) {
                 missing[register] &= !(1 << (from % BYTES));
             }
             if missing == [0, 0] {
-                offer(&place);
+                found.push(place);
             }
         }
 
@@ -137,7 +143,8 @@ fn placements(problem: &Problem, mut offer: impl FnMut(&Placement)) {
             true
         });
         if placed {
-            offer(&place);
+            found.push(place);
         }
     }
+    found
 }
