@@ -1,1 +1,151 @@
 //! Removes the lane moves that a function does not need.
+//!
+//! LLVM's `foldShuffleToIdentity` asks whether one shuffle's tree cancels completely. This asks in
+//! which layout each value should be computed, of which that fold is the case that costs nothing.
+//!
+//! A round `trace`s every value to its lanes, builds a `plan` that is the function as it stands,
+//! lets the `search` take the `steps` that lower the plan's cost, and `rewrite`s the function from
+//! the result. Rounds go on until one gains nothing, so folding twice changes nothing.
+
+mod aggregate;
+mod dead_code;
+mod plan;
+mod remarks;
+mod rewrite;
+mod search;
+mod steps;
+mod trace;
+
+use std::str::FromStr;
+
+pub use remarks::{Fate, Reason, Remark};
+
+use crate::ir::{Cfg, Function, Op};
+use crate::target::{Cost, Target};
+use plan::Plan;
+use search::Search;
+use steps::Memory;
+
+/// The work that the search may spend on a function, and on each of its instructions.
+const BUDGET: (u64, u64) = (200_000, 1_000);
+/// The work that it takes to trace an instruction and write it out again.
+const ROUND: u64 = 16;
+
+/// How to fold.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The machine whose costs decide.
+    pub target: Target,
+    /// The folds to use.
+    pub passes: Passes,
+    /// Whether to fill in [`Folded::remarks`], which takes about as long as folding.
+    pub remarks: bool,
+}
+
+impl Options {
+    /// Every fold, for `target`, without remarks.
+    pub fn new(target: Target) -> Self {
+        Self { target, passes: Passes::all(), remarks: false }
+    }
+}
+
+bitflags::bitflags! {
+    /// A choice of folds. Its text is a list of lower-case names with commas between them.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Passes: u8 {
+        /// Reads each `extractvalue` from where its field was put.
+        const AGGREGATE = 1 << 0;
+        /// The lane-pair worklist, which pushes the order that a move gives down into its operands.
+        const IDENTITY = 1 << 1;
+        /// The search among layouts, down, up and by region.
+        const LAYOUT = 1 << 2;
+        /// Builds moves anew from whichever values hold their lanes.
+        const GATHER = 1 << 3;
+        /// Turns ladders into reductions, and frees the order of their lanes.
+        const REDUCE = 1 << 4;
+        /// Merges and narrows the loads and stores around moves.
+        const MEMORY = 1 << 5;
+    }
+}
+
+/// A name in a list of [`Passes`] that is none of theirs.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("there is no pass `{0}`; the passes are aggregate, identity, layout, gather, reduce, memory and all")]
+pub struct UnknownPass(String);
+
+impl FromStr for Passes {
+    type Err = UnknownPass;
+
+    fn from_str(list: &str) -> Result<Self, UnknownPass> {
+        let pass = |name: &str| match name.trim() {
+            "all" => Ok(Self::all()),
+            name => Self::from_name(&name.to_uppercase()).ok_or_else(|| UnknownPass(name.into())),
+        };
+        list.split(',').map(pass).collect()
+    }
+}
+
+/// The outcome of [`fold`].
+#[derive(Clone, Debug, Default)]
+pub struct Folded {
+    /// The folded function, unless nothing changed.
+    pub function: Option<Function>,
+    /// What became of each lane move, if [`Options::remarks`] asked.
+    pub remarks: Vec<Remark>,
+    /// The cost before, with each loop counted eight times. It is zero if there was nothing to fold.
+    pub before: Cost,
+    /// The cost after, which is never more.
+    pub after: Cost,
+    /// Whether the search ran out of its budget, so that folding again may gain more.
+    pub exhausted: bool,
+}
+
+/// Folds `function`, which must pass [`crate::ir::verify`]. The result refines it.
+pub fn fold(function: &Function, options: &Options) -> Folded {
+    let mut folded = Folded::default();
+    if function.optnone || function.blocks.is_empty() {
+        return folded;
+    }
+    let cfg = Cfg::new(function);
+    if options.passes.contains(Passes::AGGREGATE) {
+        folded.function = aggregate::fold(function, &cfg);
+    }
+    if function.lane_moves() > 0 && options.passes != Passes::AGGREGATE {
+        fold_lanes(function, &cfg, options, &mut folded);
+    }
+    if options.remarks {
+        folded.remarks =
+            remarks::explain(function, folded.function.as_ref().unwrap_or(function), &cfg, options);
+    }
+    folded
+}
+
+fn fold_lanes(original: &Function, cfg: &Cfg, options: &Options, folded: &mut Folded) {
+    let size = original.insts().filter(|&inst| original[inst].op != Op::Debug).count() as u64;
+    let mut budget = BUDGET.0 + BUDGET.1 * size;
+    let mut candidate = None;
+    let mut best = None;
+    loop {
+        let function = candidate.as_ref().or(folded.function.as_ref()).unwrap_or(original);
+        let mut plan = Plan::new(function, cfg, options.target);
+        // A round is judged by tracing its result afresh, as a second fold would.
+        let measure = (plan.cost(), function.lane_moves());
+        if best.is_some_and(|best| measure >= best) {
+            return;
+        }
+        folded.after = Cost(u32::try_from(plan.cost()).unwrap_or(u32::MAX));
+        if best.replace(measure).is_none() {
+            folded.before = folded.after;
+        }
+        let memory = (options.passes.contains(Passes::MEMORY) && plan.moves() > 0)
+            .then(|| Memory::new(function, &plan.schedule));
+        Search::new(&mut plan, options.passes, memory.as_ref()).run(budget);
+        folded.exhausted = plan.work >= budget;
+        budget = budget.saturating_sub(plan.work + ROUND * size);
+        let next = ((plan.cost(), plan.moves()) < measure).then(|| rewrite::rewrite(&plan));
+        folded.function = std::mem::replace(&mut candidate, next).or(folded.function.take());
+        if candidate.is_none() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The first plan: the function as it is, less its bitcasts and what it computes twice or for nobody.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{Input, Inputs, Node, NodeData, Plan, Schedule, Site, Source, Tolls};
+use crate::combine::trace::{Role, Trace, Tuple};
+use crate::ir::{Cfg, Function, Op, Value};
+use crate::target::Target;
+
+impl<'f> Plan<'f> {
+    pub fn new(function: &'f Function, cfg: &'f Cfg, target: Target) -> Self {
+        let mut plan = Self {
+            trace: Trace::new(function, cfg),
+            schedule: Schedule::new(function, cfg),
+            target,
+            nodes: Vec::with_capacity(2 * function.values.len()),
+            originals: SecondaryMap::with_capacity(function.values.len()),
+            latest_holders: SecondaryMap::new(),
+            holders: Vec::new(),
+            held: Vec::new(),
+            undo: Vec::new(),
+            cost: 0,
+            moves: 0,
+            work: 0,
+        };
+        let start = plan.mark();
+        let mut phis = Vec::new();
+        for inst in cfg.order().iter().flat_map(|&block| function.blocks[block].insts.iter().copied()) {
+            match function[inst].op {
+                // These follow the plan but have no say in it.
+                Op::Assume | Op::Debug => {}
+                Op::Phi(_) => phis.push((plan.keep(inst), inst)),
+                _ => plan.originals[inst] = Some(plan.adopt(inst)),
+            }
+            plan.commit();
+        }
+        for (node, phi) in phis {
+            plan.attach_operands(node, phi);
+        }
+        plan.settle(start);
+        plan.sink_all();
+        plan.commit();
+        plan.work = 0;
+        plan
+    }
+
+    fn adopt(&mut self, inst: Value) -> Source {
+        let function = self.trace.function;
+        let (data, role) = (&function[inst], self.trace.role(inst));
+        if role != Role::Other
+            && let Some(tuple) = self.trace.tuple(inst)
+        {
+            if data.op == Op::Bitcast {
+                return self.original(data.args[0]);
+            }
+            let place = self.schedule.place(inst);
+            let site = Site { block: place.block, time: place.time, user: None, lane: data.ty.lane() };
+            // An operand may be among the holders although nothing has read it yet.
+            let operands: SmallVec<[Source; 3]> =
+                function[self.trace.mover(inst)].args.iter().map(|&arg| self.original(arg)).collect();
+            if let Some(source) = self.find(&tuple, site, &Tolls::default()) {
+                return source;
+            }
+            let is_exact = data.ty.lane().is_some_and(|lane| lane.bits() <= tuple.width());
+            if role == Role::Move
+                && !(is_exact && matches!(data.op, Op::Shuffle(_) | Op::InsertElement | Op::ExtractElement))
+            {
+                let sources: SmallVec<[Node; 3]> = operands.iter().filter_map(Source::node).collect();
+                let mark = self.mark();
+                let node = self
+                    .assemble(&tuple, &sources, site, &Tolls::default())
+                    .expect("a move's operands hold its lanes");
+                self.inherit(node, mark, Some(inst), place);
+                return Source::Node(node);
+            }
+        }
+        let node = self.keep(inst);
+        self.attach_operands(node, inst);
+        if data.op.is_pinned() {
+            self.pin(node);
+        }
+        Source::Node(node)
+    }
+
+    fn keep(&mut self, value: Value) -> Node {
+        let data = &self.trace.function[value];
+        let (role, tuple) = (self.trace.role(value), self.trace.tuple(value).unwrap_or_default());
+        let node = NodeData::new(data.op.clone(), data.ty, role, tuple, self.schedule.place(value));
+        let node = self.add(NodeData { flags: data.flags, origin: Some(value), kept: true, ..node });
+        self.originals[value] = Some(Source::Node(node));
+        node
+    }
+
+    fn attach_operands(&mut self, node: Node, inst: Value) {
+        let function = self.trace.function;
+        let input = |(position, &arg): (usize, &Value)| {
+            let never_comes = matches!(&function[inst].op, Op::Phi(from) if self.schedule.cfg.rank(from[position]).is_none());
+            let source = if never_comes { Source::Constant(Tuple::default()) } else { self.original(arg) };
+            Input { source, ty: function[arg].ty }
+        };
+        let inputs: Inputs = function[inst].args.iter().enumerate().map(input).collect();
+        self.attach(node, inputs);
+    }
+
+    /// What stands for an operand. Parameters and constants are adopted at their first use.
+    fn original(&mut self, value: Value) -> Source {
+        if let Some(source) = &self.originals[value] {
+            return source.clone();
+        }
+        match self.trace.function.constant(value).and_then(|_| self.trace.tuple(value)) {
+            Some(tuple) => Source::Constant(tuple),
+            None => Source::Node(self.keep(value)),
+        }
+    }
+}

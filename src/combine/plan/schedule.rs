@@ -1,0 +1,232 @@
+//! When and where each node of a plan can run.
+//!
+//! Effects, loads and `phi`s are anchored where they were. Every other node starts as late as its
+//! users allow, and is hoisted when a step needs it sooner. Hoisting fails at an anchor, and at the
+//! node that asked, which is how a step that would close a cycle is refused.
+
+use std::collections::BinaryHeap;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::{Node, Plan, Source, Undo};
+use crate::ir::{Block, Cfg, Effects, Function, Op, Scalar, Value};
+
+/// How many times a block is taken to run for each loop around it.
+const LOOP_WEIGHT: u64 = 8;
+/// The loop depth past which blocks weigh the same, so that costs cannot overflow.
+const MAX_LOOP_DEPTH: u32 = 4;
+/// How many dominators are searched for a block outside a loop.
+const MAX_HOIST: usize = 16;
+
+/// A moment in the function's reverse postorder. Many lie between two of its instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(u64);
+
+impl Time {
+    const INSTRUCTION: u64 = 1 << 32;
+    /// The room that is left between a node and its user for nodes that a step puts there.
+    const ROOM: u64 = 1 << 10;
+
+    pub fn just_before(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+
+    pub fn just_after(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    pub(super) fn well_before(self) -> Self {
+        Self(self.0.saturating_sub(Self::ROOM))
+    }
+}
+
+/// Where a node runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub block: Block,
+    pub time: Time,
+    /// The earliest time that it may be hoisted to.
+    pub earliest: Time,
+    /// Where it is written if its inputs and users allow, so that unchanged code keeps its place.
+    pub home: Time,
+}
+
+impl Place {
+    pub fn anchored(block: Block, time: Time) -> Self {
+        Self { block, time, earliest: time, home: time }
+    }
+
+    pub fn is_anchored(&self) -> bool {
+        self.earliest.0.is_multiple_of(Time::INSTRUCTION)
+    }
+}
+
+/// Where a value is needed.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub block: Block,
+    pub time: Time,
+    /// The node that the value must not depend on.
+    pub user: Option<Node>,
+    /// The type that the user reads lanes at.
+    pub lane: Option<Scalar>,
+}
+
+/// The times of a function's own instructions.
+pub struct Schedule<'f> {
+    pub cfg: &'f Cfg,
+    insts: SecondaryMap<Value, Option<Place>>,
+    blocks: SecondaryMap<Block, Extent>,
+}
+
+#[derive(Clone, Default)]
+struct Extent {
+    /// The first time after the `phi`s and the pad.
+    body: Time,
+    terminator: Time,
+    weight: u64,
+}
+
+impl<'f> Schedule<'f> {
+    pub fn new(function: &Function, cfg: &'f Cfg) -> Self {
+        let mut schedule = Self {
+            cfg,
+            insts: SecondaryMap::with_capacity(function.values.len()),
+            blocks: SecondaryMap::new(),
+        };
+        let depths = cfg.loop_depths();
+        let mut clock = (1..).map(|count| Time(count * Time::INSTRUCTION));
+        for &block in cfg.order() {
+            let mut body = clock.next().unwrap_or_default().just_after();
+            let (mut unguarded, mut terminator) = (body, body);
+            for (&inst, time) in function.blocks[block].insts.iter().zip(&mut clock) {
+                let op = &function[inst].op;
+                let floats = op.effects().is_empty() && !op.is_pinned() && !matches!(op, Op::Alloca(..));
+                // A division must not run before a call that might have left in time.
+                let traps = matches!(op, Op::Lanewise(op) if op.can_trap());
+                let earliest = if !floats {
+                    time
+                } else if traps {
+                    unguarded
+                } else {
+                    body
+                };
+                schedule.insts[inst] = Some(Place { block, time, earliest, home: time });
+                if op.effects().contains(Effects::LEADS) {
+                    body = time.just_after();
+                }
+                if matches!(op, Op::Opaque(_) | Op::Phi(_)) {
+                    unguarded = time.just_after();
+                }
+                terminator = time;
+            }
+            schedule.blocks[block] =
+                Extent { body, terminator, weight: LOOP_WEIGHT.pow(depths[block].min(MAX_LOOP_DEPTH)) };
+        }
+        schedule
+    }
+
+    /// Where `value` is defined. What is no instruction is defined before all else.
+    pub fn place(&self, value: Value) -> Place {
+        self.insts[value].unwrap_or_else(|| Place::anchored(self.cfg.order()[0], Time::default()))
+    }
+
+    /// A place at `time` for a pure node that is written just before its first user.
+    pub fn floating(&self, block: Block, time: Time) -> Option<Place> {
+        let Extent { body, terminator, .. } = self.blocks[block];
+        let home = terminator.just_before();
+        (body <= time.min(home)).then(|| Place { block, time: time.min(home), earliest: body, home })
+    }
+
+    /// Whether `value` is an instruction of a reachable block.
+    pub fn is_scheduled(&self, value: Value) -> bool {
+        self.insts[value].is_some()
+    }
+
+    /// Whether an instruction can be put in `block`.
+    pub fn has_room(&self, block: Block) -> bool {
+        self.blocks[block].body < self.blocks[block].terminator
+    }
+
+    pub fn weight(&self, block: Block) -> u64 {
+        self.blocks[block].weight
+    }
+
+    /// The block from `block` up to its dominator `first` that runs least often, the latest such.
+    pub fn coldest(&self, block: Block, first: Block) -> Block {
+        let path = std::iter::successors(Some(block), |&at| {
+            self.cfg.dominator(at).filter(|_| at != first && self.weight(at) > 1)
+        });
+        path.take(MAX_HOIST)
+            .filter(|&at| self.has_room(at))
+            .min_by_key(|&at| self.weight(at))
+            .unwrap_or(block)
+    }
+}
+
+impl Plan<'_> {
+    /// Where the input of `node` at `position` is needed. A `phi` needs it at the end of a predecessor.
+    pub fn input_site(&self, node: Node, position: usize) -> Site {
+        let lane = self[node].inputs.get(position).and_then(|input| input.ty.lane());
+        match &self[node].op {
+            Op::Phi(from) => Site {
+                block: from[position],
+                time: self.schedule.blocks[from[position]].terminator,
+                user: None,
+                lane,
+            },
+            _ => Site { lane, ..self.site(node) },
+        }
+    }
+
+    /// Where something that stands in for `node` is needed.
+    pub fn site(&self, node: Node) -> Site {
+        let Place { block, time, .. } = self[node].place;
+        Site { block, time, user: Some(node), lane: self[node].ty.lane() }
+    }
+
+    /// Makes `source` available at `site`. A failure leaves the plan to be rolled back.
+    pub(super) fn precede(&mut self, source: &Source, site: Site) -> Option<()> {
+        let Source::Node(node) = *source else { return Some(()) };
+        if !self.schedule.cfg.dominates(self[node].place.block, site.block) {
+            return None;
+        }
+        // The latest go first, so that each node is hoisted once, after all its hoisted users.
+        let mut late = BinaryHeap::new();
+        let mut next = Some((self[node].place.time, std::cmp::Reverse(site.time), node));
+        while let Some((_, std::cmp::Reverse(needed), node)) = next {
+            let Place { time, earliest, .. } = self[node].place;
+            if time >= needed {
+                if earliest >= needed || site.user == Some(node) {
+                    return None;
+                }
+                self.work += 1;
+                self.undo.push(Undo::Time(node, time));
+                self.nodes[node.index()].place.time = needed.just_before();
+                late.extend(
+                    self[node].input_nodes().map(|input| {
+                        (self[input].place.time, std::cmp::Reverse(needed.just_before()), input)
+                    }),
+                );
+            }
+            next = late.pop();
+        }
+        Some(())
+    }
+
+    /// Moves every node that is not anchored to the latest time that its users allow.
+    pub(super) fn sink_all(&mut self) {
+        let mut nodes: Vec<Node> = self.live_nodes().collect();
+        nodes.sort_by_key(|&node| std::cmp::Reverse(self[node].place.time));
+        for node in nodes {
+            let Place { block, time, .. } = self[node].place;
+            if !self[node].place.is_anchored() {
+                let users = self.users(node).filter(|&user| !matches!(self[user].op, Op::Phi(_)));
+                let needed = users
+                    .map(|user| self[user].place.time)
+                    .fold(self.schedule.blocks[block].terminator, Time::min);
+                self.nodes[node.index()].place.time = time.max(needed.well_before());
+            }
+        }
+    }
+}

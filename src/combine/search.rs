@@ -1,0 +1,232 @@
+//! Decides which steps to try on a plan, and takes those that lower its cost.
+
+use std::collections::VecDeque;
+
+use cranelift_entity::EntitySet;
+use smallvec::SmallVec;
+
+use super::Passes;
+use super::plan::{Node, Plan};
+use super::steps::{self, Flood, Memory, Reach, Step};
+use super::trace::Role;
+
+/// The size up to which a layout is always tried.
+const NEARBY: usize = 48;
+/// How many times over the function a round may try layouts that are larger than that.
+const LARGE_LAYOUTS: usize = 8;
+/// The most moves that are pushed down together.
+const MAX_SIBLINGS: usize = 16;
+/// The most users of a move, and the most of its sources, whose layouts are pushed up.
+const MAX_LIFTS: usize = 4;
+
+/// One round of the search.
+pub struct Search<'p, 'f> {
+    plan: &'p mut Plan<'f>,
+    passes: Passes,
+    memory: Option<&'p Memory>,
+    /// How many more items may be tried in large layouts.
+    large: usize,
+}
+
+impl<'p, 'f> Search<'p, 'f> {
+    pub fn new(plan: &'p mut Plan<'f>, passes: Passes, memory: Option<&'p Memory>) -> Self {
+        let large = LARGE_LAYOUTS * plan.live_nodes().count();
+        Self { plan, passes, memory, large }
+    }
+
+    /// Improves the plan until no step helps or its work reaches `budget`.
+    pub fn run(&mut self, budget: u64) {
+        let before = self.plan.cost();
+        if self.passes.contains(Passes::IDENTITY) {
+            self.push_all_down();
+        }
+        let mut queue: VecDeque<Node> = self.plan.live_nodes().rev().collect();
+        let mut queued: EntitySet<Node> = EntitySet::new();
+        queued.extend(queue.iter().copied());
+        while self.plan.moves() > 0
+            && self.plan.work < budget
+            && let Some(node) = queue.pop_front()
+        {
+            queued.remove(node);
+            let mark = self.plan.mark();
+            if self.plan[node].is_live()
+                && self
+                    .try_steps(node, |plan, step| _ = plan.improve(|plan| step.take(plan)))
+                    .is_some_and(|change| change < 0)
+            {
+                let plan = &*self.plan;
+                let around = |new: Node| {
+                    plan.users(new).take(MAX_SIBLINGS).chain(plan[new].input_nodes()).chain([new])
+                };
+                queue.extend(plan.new_nodes(mark).flat_map(around).filter(|&near| queued.insert(near)));
+            }
+            self.plan.commit();
+        }
+        // Merged stores fix a layout, so they wait until nothing else is to be gained.
+        if let Some(memory) = self.memory.filter(|_| self.plan.cost() == before) {
+            for store in memory.stores(self.plan) {
+                self.plan.improve(|plan| Step::Store(&store).take(plan));
+            }
+        }
+    }
+
+    /// The least that a step at `node` would add to the cost, if any is possible.
+    pub fn cheapest_layout(plan: &'p mut Plan<'f>, memory: &'p Memory, node: Node) -> Option<i64> {
+        Self { plan, passes: Passes::LAYOUT, memory: Some(memory), large: 0 }.try_steps(node, |_, _| ())
+    }
+
+    /// `foldShuffleToIdentity` from all moves at once, those nearest the results first.
+    fn push_all_down(&mut self) {
+        let mut roots: Vec<Node> = self.plan.live_nodes().filter(|&node| self.is_root(node)).collect();
+        roots.sort_by_key(|&node| std::cmp::Reverse(self.plan[node].place.time));
+        let mut flood = Flood::new(self.memory);
+        for root in roots {
+            if self.plan.users(root).any(|user| !self.plan[user].is_move() && !flood.retires(self.plan, user))
+            {
+                flood.offer(self.plan, &self.plan[root].tuple.clone());
+                flood.spread(self.plan, Reach::Down, usize::MAX);
+            }
+        }
+        self.plan.improve(|plan| Step::Layout(&flood.items).take(plan));
+        self.plan.commit();
+    }
+
+    /// Whether `node` is a move whose lanes are needed in just its order.
+    fn is_root(&self, node: Node) -> bool {
+        self.plan[node].is_move() && self.plan.users(node).any(|user| !self.plan[user].is_move())
+    }
+
+    /// Prices every step at `node`, hands the cheapest to `then` if it is a gain, and returns its price.
+    fn try_steps(&mut self, node: Node, then: impl FnOnce(&mut Plan, &Step)) -> Option<i64> {
+        let floods = self.floods(node);
+        let mut steps = self.local_steps(node);
+        for flood in &floods {
+            // A few depths stand for all: the search goes on from wherever the best of them ends.
+            let depths = flood
+                .rings
+                .iter()
+                .enumerate()
+                .filter(|&(depth, _)| (depth + 1).is_power_of_two() || depth + 1 == flood.rings.len());
+            for (_, &count) in depths {
+                let items = &flood.items[..count];
+                let is_same = |step: &Step| matches!(step, Step::Layout(other) if other.len() == count && other.iter().zip(items).all(|(a, b)| a.tuple() == b.tuple()));
+                if !steps.iter().any(is_same) {
+                    steps.push(Step::Layout(items));
+                }
+            }
+        }
+        let plan = &mut *self.plan;
+        let mut price = |step: &Step| {
+            let mark = plan.mark();
+            let change = step.take(plan).map(|()| plan.settle(mark));
+            plan.rollback(mark);
+            change
+        };
+        let (change, best) =
+            steps.iter().filter_map(|step| Some((price(step)?, step))).min_by_key(|priced| priced.0)?;
+        if change < 0 {
+            then(self.plan, best);
+        }
+        Some(change)
+    }
+
+    fn local_steps<'s>(&mut self, node: Node) -> Vec<Step<'s>> {
+        let plan = &mut *self.plan;
+        let mut steps = Vec::new();
+        if self.passes.contains(Passes::GATHER) && plan[node].is_move() {
+            steps.extend([Step::Regather(node), Step::Flatten(node)]);
+            if plan.users(node).nth(1).is_some()
+                && plan.users(node).take(MAX_SIBLINGS).all(|user| plan[user].is_move())
+                && plan.users(node).nth(MAX_SIBLINGS).is_none()
+            {
+                steps.push(Step::Bypass(node));
+            }
+        }
+        if self.passes.contains(Passes::REDUCE)
+            && (plan[node].is_move() || plan[node].input_nodes().any(|input| plan[input].is_move()))
+        {
+            steps.extend(steps::takes_any_order(&plan[node].op).then_some(Step::Reorder(node)));
+            steps.extend(Step::reduce(plan, node));
+        }
+        steps
+    }
+
+    /// The layouts that could free `node`, or the moves that feed it.
+    fn floods(&mut self, node: Node) -> Vec<Flood<'p>> {
+        let mut floods = Vec::new();
+        let tuple = self.plan[node].tuple.clone();
+        let searches = self.passes.contains(Passes::LAYOUT);
+        if searches
+            && self.plan[node].role == Role::Lanewise
+            && self.plan[node].input_nodes().any(|input| self.plan[input].is_move())
+        {
+            let needed = self.plan.trace.without_unread(&tuple);
+            if needed != tuple {
+                floods.extend(self.flood(Reach::Down, |flood, plan| flood.insist(plan, &needed)));
+            }
+        }
+        if !self.is_root(node) || !self.passes.intersects(Passes::IDENTITY | Passes::LAYOUT) {
+            return floods;
+        }
+        floods.extend(self.flood(Reach::Down, |flood, plan| flood.offer(plan, &tuple)));
+        if !searches {
+            return floods;
+        }
+
+        let makers = steps::makers(self.plan, &tuple);
+        let siblings = self.siblings(node, &makers);
+        let offer_siblings = |flood: &mut Flood, plan: &mut Plan| {
+            siblings.iter().for_each(|&sibling| flood.offer(plan, &plan[sibling].tuple.clone()))
+        };
+        floods.extend(self.flood(Reach::Down, offer_siblings));
+        floods.extend(self.flood(Reach::Region, offer_siblings));
+        if let Some(memory) = self.memory {
+            let runs = memory.runs(self.plan, &makers);
+            floods.extend(
+                self.flood(Reach::Down, |flood, plan| runs.iter().for_each(|run| flood.offer(plan, run))),
+            );
+        }
+
+        let mut users: SmallVec<[Node; 4]> = self
+            .plan
+            .users(node)
+            .filter(|&user| self.plan[user].role == Role::Lanewise)
+            .take(MAX_LIFTS)
+            .collect();
+        users.dedup();
+        if makers.len() <= MAX_LIFTS {
+            floods.extend(self.flood(Reach::Region, |flood, plan| {
+                for &user in &users {
+                    makers
+                        .iter()
+                        .for_each(|&maker| _ = flood.lift(plan, &plan[maker].tuple.clone(), node, user));
+                }
+                if !users.iter().all(|&user| flood.retires(plan, user)) {
+                    flood.items.clear();
+                }
+            }));
+        }
+        floods
+    }
+
+    /// `node` and the other roots that read from `makers`.
+    fn siblings(&self, node: Node, makers: &[Node]) -> SmallVec<[Node; 8]> {
+        let plan = &*self.plan;
+        let mut siblings = SmallVec::from_elem(node, 1);
+        let pieces = makers.iter().flat_map(|&maker| plan.trace.lanes.variables(&plan[maker].tuple));
+        for mover in pieces.flat_map(|piece| plan.movers(piece)) {
+            if siblings.len() < MAX_SIBLINGS && !siblings.contains(&mover) && self.is_root(mover) {
+                siblings.push(mover);
+            }
+        }
+        siblings
+    }
+
+    fn flood(&mut self, reach: Reach, seed: impl FnOnce(&mut Flood, &mut Plan)) -> Option<Flood<'p>> {
+        let mut flood = Flood::new(self.memory);
+        seed(&mut flood, self.plan);
+        flood.spread(self.plan, reach, NEARBY + self.large);
+        self.large = self.large.saturating_sub(flood.items.len().saturating_sub(NEARBY));
+        (!flood.items.is_empty()).then_some(flood)
+    }
+}

@@ -1,0 +1,262 @@
+//! Loads and stores that do the work of a move.
+//!
+//! ```text
+//! %a = load <2 x i32>, ptr %p
+//! %b = load <2 x i32>, ptr %p_plus_8
+//! %r = shufflevector %a, %b, <0, 1, 2, 3>     ; becomes load <4 x i32>, ptr %p
+//! ```
+//!
+//! A new access touches only bytes that the old ones did or that are known to be readable, in
+//! lanes no wider than theirs. It is checked against where the function's own accesses are, so one
+//! plan merges either loads or stores, never both.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::alias::{Memory, Span};
+use super::flood::makers;
+use crate::combine::plan::{Input, Node, NodeData, Place, Plan, Source};
+use crate::combine::trace::{Definition, Piece, Pieces, Role, Tuple};
+use crate::ir::{Align, Effects, Op, Scalar, Type, Value};
+
+const REGISTER_BYTES: i64 = 16;
+/// The widest merged store. A wider shuffle saves no instruction, and only hides its steps.
+const MAX_STORE_BYTES: i64 = 2 * REGISTER_BYTES;
+
+/// A load of the lanes of a tuple.
+#[derive(Clone)]
+pub struct MergedLoad {
+    pub tuple: Tuple,
+    ty: Type,
+    align: Align,
+    /// The load whose place it takes, and how many bytes after that one it starts.
+    beside: (Node, i64),
+}
+
+/// One store in place of several.
+pub struct MergedStore {
+    /// In the order of their addresses.
+    stores: SmallVec<[(Node, Span); 4]>,
+}
+
+impl Memory {
+    /// The load that `piece` comes from, and the bytes that it was read from.
+    fn source(&self, plan: &Plan, piece: Piece, width: u32) -> Option<(Value, Span)> {
+        let lane = &plan.trace.lanes[piece];
+        let Definition::Leaf { value, index } = lane.definition else { return None };
+        let load = self.span(value).filter(|_| lane.bits >= 8 && lane.bits.is_power_of_two())?;
+        let start = load.start + i64::from((index * lane.bits + piece.offset()) / 8);
+        Some((value, Span { start, end: start + i64::from(width / 8), ..load }))
+    }
+
+    /// The bytes that `tuple` would be read from, going by its first lane.
+    fn extent(&self, plan: &Plan, tuple: &Tuple) -> Option<Span> {
+        let first = tuple.pieces().iter().position(|&piece| piece != Piece::HOLE)?;
+        let (_, span) = self.source(plan, tuple.pieces()[first], tuple.width())?;
+        let start = span.start - first as i64 * i64::from(tuple.width() / 8);
+        Some(Span { start, end: start + i64::from(tuple.bits() / 8), ..span })
+    }
+
+    /// The load that gives `tuple`, if its lanes lie in that order in memory.
+    pub(super) fn load(&self, plan: &Plan, tuple: &Tuple) -> Option<MergedLoad> {
+        let (function, width) = (plan.trace.function, tuple.width());
+        let whole = self.extent(plan, tuple)?;
+        let parts = (whole.start..).step_by(width as usize / 8).map(|start| Span {
+            start,
+            end: start + i64::from(width / 8),
+            ..whole
+        });
+        let (mut loads, mut holes) = (SmallVec::<[(Value, Span); 4]>::new(), SmallVec::<[Span; 4]>::new());
+        for (&piece, part) in tuple.pieces().iter().zip(parts) {
+            match piece {
+                Piece::HOLE => holes.push(part),
+                _ => loads.push(self.source(plan, piece, width).filter(|source| source.1 == part)?),
+            }
+        }
+        let spans = || loads.iter().filter_map(|&(load, _)| Some((load, self.span(load)?)));
+        if !holes.iter().all(|&hole| self.is_readable(hole) || spans().any(|(_, span)| span.contains(hole))) {
+            return None;
+        }
+        let align = spans()
+            .filter_map(|(load, span)| Some(alignment(&function[load].op)?.at(whole.start - span.start)))
+            .max()?;
+        let lane = function[loads[0].0]
+            .ty
+            .lane()
+            .filter(|lane| lane.bits() == width)
+            .unwrap_or(Scalar::Int(width as u8));
+        let ty = if tuple.pieces().len() == 1 { lane.into() } else { lane.by(tuple.pieces().len() as u32) };
+
+        let mut hosts = makers(plan, tuple);
+        hosts.retain(|host| matches!(plan[*host].op, Op::Load(_)));
+        hosts.sort_by_key(|&host| plan[host].place.time);
+        let can_host = |host: &&Node| {
+            let to = plan[**host].place;
+            loads.iter().all(|&(load, part)| {
+                let from = plan.schedule.place(load);
+                from.block == to.block && self.is_clear(part, from.time, to.time, Effects::WRITES)
+            })
+        };
+        let host = *[hosts.first()?, hosts.last()?].into_iter().find(can_host)?;
+        let beside = (host, whole.start - self.extent(plan, &plan[host].tuple)?.start);
+        Some(MergedLoad { tuple: tuple.clone(), ty, align, beside })
+    }
+
+    /// The lanes of those `nodes` that are loads narrower than a register, as runs in memory.
+    pub fn runs(&self, plan: &mut Plan, nodes: &[Node]) -> Vec<Tuple> {
+        let is_narrow_load = |node: &&Node| {
+            matches!(plan[**node].op, Op::Load(_))
+                && i64::from(plan[**node].tuple.bits()) < 8 * REGISTER_BYTES
+        };
+        let mut loads: Vec<(Span, Tuple)> = nodes
+            .iter()
+            .filter(is_narrow_load)
+            .filter_map(|&node| Some((self.extent(plan, &plan[node].tuple)?, plan[node].tuple.clone())))
+            .collect();
+        loads.sort_by_key(|load| load.0);
+        let runs =
+            loads.chunk_by(|a, b| adjoin(a.0, b.0) && (a.1.width(), a.1.bits()) == (b.1.width(), b.1.bits()));
+        let registers = runs
+            .flat_map(|run| run.chunks((8 * REGISTER_BYTES as u32 / run[0].1.bits()) as usize))
+            .filter(|run| run.len() > 1);
+        let join = |run: &[(Span, Tuple)]| {
+            let pieces: Pieces = run.iter().flat_map(|load| load.1.pieces()).copied().collect();
+            plan.trace.lanes.tuple(run[0].1.width(), &pieces)
+        };
+        registers.map(join).collect()
+    }
+
+    /// The groups of neighbouring stores that drain a move and can wait for the last of them.
+    /// Groups overlap, and the smaller come first.
+    pub fn stores(&self, plan: &Plan) -> Vec<MergedStore> {
+        let store = |node: Node| {
+            let lane =
+                plan[node].inputs().first().filter(|_| matches!(plan[node].op, Op::Store(_)))?.ty.lane()?;
+            let span = self
+                .span(plan[node].origin?)
+                .filter(|_| lane.bits() >= 8 && lane.bits().is_power_of_two() && !lane.is_pointer())?;
+            Some((node, span))
+        };
+        let mut stores: Vec<(Node, Span)> = plan.live_nodes().filter_map(store).collect();
+        stores.sort_by_key(|&(node, span)| (plan[node].place.block, span));
+        let mut groups = Vec::new();
+        for run in stores.chunk_by(|a, b| adjoin(a.1, b.1) && plan[a.0].place.block == plan[b.0].place.block)
+        {
+            for first in 0..run.len() {
+                let bytes = |last: usize| run[last].1.end - run[first].1.start;
+                let lasts = (first + 1..run.len()).take_while(|&last| bytes(last) <= MAX_STORE_BYTES);
+                let is_round = |&last: &usize| {
+                    bytes(last) % REGISTER_BYTES == 0 || last + 1 == run.len() && bytes(last) < REGISTER_BYTES
+                };
+                groups.extend(
+                    lasts.filter(is_round).map(|last| MergedStore { stores: run[first..=last].into() }),
+                );
+            }
+        }
+        groups.retain(|group| {
+            let last = plan[group.last(plan)].place.time;
+            let drains = |&(node, _): &(Node, Span)| {
+                plan[node].inputs()[0].source.node().is_some_and(|value| plan[value].is_move())
+            };
+            let waits = |&(node, span): &(Node, Span)| {
+                self.is_clear(span, plan[node].place.time, last, Effects::READS | Effects::WRITES)
+            };
+            group.stores.iter().any(drains) && group.stores.iter().all(waits)
+        });
+        groups
+    }
+}
+
+impl MergedLoad {
+    pub(super) fn add(&self, plan: &mut Plan) -> Option<Node> {
+        let (host, offset) = self.beside;
+        let mark = plan.mark();
+        let pointer = pointer(plan, host, offset, self.ty)?;
+        let load = plan.add(NodeData::new(
+            Op::Load(self.align),
+            self.ty,
+            Role::Other,
+            self.tuple.clone(),
+            plan[host].place,
+        ));
+        plan.attribute(mark, plan[host].origin);
+        plan.connect(load, smallvec![pointer]).map(|()| load)
+    }
+}
+
+impl MergedStore {
+    fn last(&self, plan: &Plan) -> Node {
+        self.stores
+            .iter()
+            .map(|store| store.0)
+            .max_by_key(|&node| plan[node].place.time)
+            .unwrap_or(self.stores[0].0)
+    }
+
+    pub(super) fn apply(&self, plan: &mut Plan) -> Option<()> {
+        let nodes: SmallVec<[Node; 4]> = self.stores.iter().map(|store| store.0).collect();
+        let values: SmallVec<[Input; 4]> = nodes
+            .iter()
+            .map(|&node| plan[node].is_live().then(|| plan[node].inputs()[0].clone()))
+            .collect::<Option<_>>()?;
+        let lane = values.iter().filter_map(|value| value.ty.lane()).min_by_key(|lane| lane.bits())?;
+        let width = values.iter().map(|value| plan.tuple(&value.source).width()).fold(lane.bits(), u32::min);
+        if plan.trace.function.layout.big_endian && values.iter().any(|value| value.ty.lane() != Some(lane)) {
+            return None;
+        }
+        let pieces: Pieces =
+            values.iter().flat_map(|value| plan.tuple(&value.source).split(width).into_owned()).collect();
+        let tuple = plan.trace.lanes.tuple(width, &pieces);
+        let ty = lane.by(tuple.bits() / lane.bits());
+
+        let ((first, whole), last) = (self.stores[0], self.last(plan));
+        let align = self
+            .stores
+            .iter()
+            .filter_map(|&(node, span)| Some(alignment(&plan[node].op)?.at(whole.start - span.start)))
+            .max()?;
+        let (mark, tolls) = (plan.mark(), plan.tolls(&nodes));
+        let store = plan.add(NodeData::new(
+            Op::Store(align),
+            Type::Void,
+            Role::Other,
+            Tuple::default(),
+            plan[last].place,
+        ));
+        let source = plan.gather(&tuple, plan.input_site(last, 0), &tolls)?;
+        let pointer = pointer(plan, first, 0, ty)?;
+        plan.attribute(mark, plan[last].origin);
+        plan.connect(store, smallvec![Input { source, ty }, pointer])?;
+        plan.pin(store);
+        nodes.into_iter().for_each(|node| plan.kill(node));
+        Some(())
+    }
+}
+
+fn adjoin(first: Span, second: Span) -> bool {
+    first.base == second.base && first.end == second.start
+}
+
+fn alignment(op: &Op) -> Option<Align> {
+    match *op {
+        Op::Load(align) | Op::Store(align) => Some(align),
+        _ => None,
+    }
+}
+
+/// A pointer to a `ty` that lies `offset` bytes after what `access` touches.
+fn pointer(plan: &mut Plan, access: Node, offset: i64, ty: Type) -> Option<Input> {
+    let Input { mut source, ty: own } = plan[access].inputs().last()?.clone();
+    let to = |pointee: Type| match own {
+        Type::Scalar(Scalar::Pointer(Some(_))) => Scalar::Pointer(Some(format!("{pointee}*").into())).into(),
+        _ => own,
+    };
+    if offset != 0 {
+        let Place { block, time, .. } = plan[access].place;
+        let (byte, place) = (Scalar::I8.into(), plan.schedule.floating(block, time.just_before())?);
+        let step = plan.add(NodeData::new(Op::Gep(byte), to(byte), Role::Other, Tuple::default(), place));
+        let inputs = smallvec![Input { source, ty: to(byte) }, plan.index(offset as u64)];
+        plan.connect(step, inputs)?;
+        source = Source::Node(step);
+    }
+    Some(Input { source, ty: to(ty) })
+}

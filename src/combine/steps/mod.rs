@@ -1,0 +1,74 @@
+//! The edits that the search tries on a plan. Each keeps the plan correct; none asks what it costs.
+
+mod alias;
+mod flood;
+mod layout;
+mod memory;
+mod reduce;
+
+use smallvec::SmallVec;
+
+pub use alias::Memory;
+pub use flood::{Flood, Reach, makers};
+pub use layout::Item;
+pub use memory::MergedStore;
+
+use super::plan::{Node, Plan};
+use super::trace::Tuple;
+
+#[derive(Clone)]
+pub enum Step<'a> {
+    /// Builds a move anew from the cheapest of the values that hold its lanes.
+    Regather(Node),
+    /// Builds a move anew without the moves that feed only it.
+    Flatten(Node),
+    /// Builds every user of a shared move anew without it.
+    Bypass(Node),
+    /// Computes these tuples in place of the instructions that had their lanes.
+    Layout(&'a [Item]),
+    /// Feeds a reduction its lanes in the order that is at hand.
+    Reorder(Node),
+    /// Replaces a scalar by the reduction of these lanes.
+    Reduce(Node, Tuple),
+    /// Replaces neighbouring stores by one.
+    Store(&'a MergedStore),
+}
+
+impl Step<'_> {
+    /// Takes the step. A failure leaves the plan to be rolled back.
+    pub fn take(&self, plan: &mut Plan) -> Option<()> {
+        match *self {
+            Self::Regather(node) => {
+                let tolls = plan.tolls(&[node]);
+                plan.regather(node, &tolls)
+            }
+            Self::Flatten(node) => {
+                let mut tolls = plan.tolls(&[node]);
+                tolls.forbid_all();
+                (tolls.len() > 2).then(|| plan.regather(node, &tolls))?
+            }
+            Self::Bypass(node) => {
+                let users: SmallVec<[Node; 4]> = plan.users(node).collect();
+                let mut tolls = plan.tolls(&[node]);
+                for user in users {
+                    if plan[user].is_live() {
+                        tolls.forbid(user);
+                        plan.regather(user, &tolls)?;
+                    }
+                }
+                Some(())
+            }
+            Self::Layout(items) => layout::apply(plan, items),
+            Self::Reorder(node) => reduce::reorder(plan, node, &Default::default()),
+            Self::Reduce(node, ref lanes) => reduce::replace_ladder(plan, node, lanes),
+            Self::Store(store) => store.apply(plan),
+        }
+    }
+
+    /// The step that turns the scalar `node` into a reduction, if it is one.
+    pub fn reduce(plan: &mut Plan, node: Node) -> Option<Self> {
+        reduce::ladder(plan, node).map(|lanes| Self::Reduce(node, lanes))
+    }
+}
+
+pub use reduce::takes_any_order;

@@ -1,0 +1,119 @@
+//! Reductions whose result does not depend on the order of their lanes.
+//!
+//! ```text
+//! %h = shufflevector %v, <2, 3, poison, poison>
+//! %s = add %v, %h
+//! %t = shufflevector %s, <1, poison, poison, poison>
+//! %u = add %s, %t
+//! %r = extractelement %u, 0                   ; becomes vector.reduce.add %v
+//! ```
+//!
+//! Both forms are poison if any lane is, and the reduction has no flags to add more.
+
+use smallvec::smallvec;
+
+use crate::combine::plan::{Input, Node, NodeData, Plan, Source, Tolls};
+use crate::combine::trace::{Definition, Lanes, Piece, Pieces, Role, Tuple};
+use crate::ir::{LaneOp, Op, Scalar, Value};
+
+/// The most lanes that a ladder is followed to.
+const MAX_LEAVES: usize = 64;
+
+pub fn takes_any_order(op: &Op) -> bool {
+    matches!(op, Op::Reduce(op) if op.combines_in_any_order())
+}
+
+/// Feeds the reduction `node` from a value that has its lanes in some order, or else in sorted order.
+pub fn reorder(plan: &mut Plan, node: Node, tolls: &Tolls) -> Option<()> {
+    let input = plan[node].inputs()[0].clone();
+    let (width, current) = (input.ty.lane()?.bits(), plan.tuple(&input.source).clone());
+    let sorted = |lanes: &mut Lanes, tuple: &Tuple| {
+        let mut pieces = lanes.read(tuple, width).into_owned();
+        pieces.sort_unstable();
+        pieces
+    };
+    let lanes = sorted(&mut plan.trace.lanes, &current);
+    let first = plan.trace.lanes.variables(&current).next()?;
+    let others =
+        plan.holders(first).filter(|&other| Source::Node(other) != input.source && tolls.of(other).is_some());
+    let others: Vec<Tuple> = others
+        .map(|other| plan[other].tuple.clone())
+        .filter(|other| other.bits() == current.bits())
+        .collect();
+    let want = others.into_iter().find(|other| sorted(&mut plan.trace.lanes, other) == lanes);
+    let want = want.unwrap_or_else(|| plan.trace.lanes.tuple(width, &lanes));
+    let mark = plan.mark();
+    let source = plan.gather(&want, plan.input_site(node, 0), tolls)?;
+    plan.attribute(mark, plan[node].origin);
+    plan.set_input(node, 0, source)
+}
+
+/// The lanes of one value that the scalar `node` combines, each once, if it does.
+pub fn ladder(plan: &mut Plan, node: Node) -> Option<Tuple> {
+    let (top, op) = root(plan, node)?;
+    let lanes = &plan.trace.lanes;
+    let width = lanes[top].bits;
+    let mut leaves: Pieces = smallvec![top];
+    let mut best = None;
+    // Later lanes have higher numbers, so the rungs open before the value that they combine.
+    while leaves.len() < MAX_LEAVES
+        && let Some(&last) = leaves.last()
+        && let Definition::Operation { kind, operands, .. } = &lanes[last].definition
+        && plan.trace.kind(*kind).lane_op() == Some(op)
+        && lanes[last].bits == width
+    {
+        leaves.pop();
+        leaves.extend_from_slice(operands);
+        leaves.sort_unstable();
+        let is_one_value = leaves.windows(2).all(|pair| {
+            pair[0] != pair[1]
+                && owner(lanes, pair[0]).is_some_and(|first| Some(first) == owner(lanes, pair[1]))
+        });
+        if is_one_value {
+            let is_whole =
+                plan.makers(leaves[0]).any(|maker| plan[maker].tuple.bits() == width * leaves.len() as u32);
+            best = Some(leaves.clone());
+            if is_whole && leaves.len() > 2 {
+                break;
+            }
+        }
+    }
+    plan.work += leaves.len() as u64;
+    Some(plan.trace.lanes.tuple(width, &best?))
+}
+
+/// The one lane of `node` and its operation, if that is a reduction's.
+fn root(plan: &Plan, node: Node) -> Option<(Piece, LaneOp)> {
+    let (tuple, lanes) = (&plan[node].tuple, &plan.trace.lanes);
+    let [piece] = *tuple.pieces() else { return None };
+    let Definition::Operation { kind, .. } = lanes[piece].definition else { return None };
+    let op = plan.trace.kind(kind).lane_op().filter(|op| op.combines_in_any_order())?;
+    (lanes[piece].bits == tuple.width() && !matches!(plan[node].op, Op::Reduce(_))).then_some((piece, op))
+}
+
+/// The value that `piece` is a lane of.
+fn owner(lanes: &Lanes, piece: Piece) -> Option<Value> {
+    match &lanes[piece].definition {
+        Definition::Leaf { value, .. } | Definition::Operation { inst: value, .. } => Some(*value),
+        Definition::Join(parts) => owner(lanes, parts.pieces()[0]),
+        Definition::Constant(_) => None,
+    }
+}
+
+pub fn replace_ladder(plan: &mut Plan, node: Node, lanes: &Tuple) -> Option<()> {
+    let (top, op) = root(plan, node)?;
+    let lane = Scalar::Int(plan.trace.lanes[top].bits as u8);
+    let mark = plan.mark();
+    let reduction = plan.add(NodeData::new(
+        Op::Reduce(op),
+        lane.into(),
+        Role::Other,
+        plan[node].tuple.clone(),
+        plan[node].place,
+    ));
+    let tolls = plan.tolls(&[node]);
+    let source = plan.gather(lanes, plan.site(reduction), &tolls)?;
+    plan.attribute(mark, plan[node].origin);
+    plan.connect(reduction, smallvec![Input { source, ty: lane.by(lanes.bits() / lane.bits()) }])?;
+    plan.replace(node, Source::Node(reduction))
+}

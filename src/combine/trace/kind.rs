@@ -1,0 +1,89 @@
+//! What lanes must have in common to be computed by one instruction.
+
+use cranelift_entity::entity_impl;
+use smallvec::SmallVec;
+
+use crate::ir::{Block, Family, Function, LaneOp, Op, Scalar, Type, Value};
+
+/// An interned [`Kind`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KindId(u32);
+entity_impl!(KindId, "kind");
+
+/// A lanewise instruction without its flags, its operands and its number of lanes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Kind {
+    pub op: Op,
+    pub block: Block,
+    pub result: Scalar,
+    pub operands: SmallVec<[Operand; 3]>,
+    /// The only number of lanes at which the instruction exists, for one of a particular CPU.
+    pub count: Option<u32>,
+    /// The field that the lanes are in, if the instruction returns a struct.
+    pub field: Option<u32>,
+}
+
+/// How an instruction reads one operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// A lane of this type for each lane of the result.
+    Each(Scalar),
+    /// One scalar for all lanes.
+    Shared(Scalar),
+}
+
+impl Kind {
+    /// The kind of `inst` and its operands, if it is lanewise on scalars and vectors.
+    pub fn of(function: &Function, block: Block, inst: Value) -> Option<(Self, &[Value])> {
+        let (call, field) = match &function[inst].op {
+            Op::ExtractValue(path) => (&function[function[inst].args[0]], Some(path[0])),
+            _ => (&function[inst], None),
+        };
+        let shape = function[inst].ty.shape()?;
+        let count = match (&call.op, field) {
+            (Op::Lanewise(_) | Op::Phi(_), None) => None,
+            (Op::Intrinsic(intrinsic), Some(_)) if matches!(intrinsic.family, Family::Overflow(..)) => None,
+            (Op::Intrinsic(intrinsic), None) if intrinsic.family.is_lanewise() => Some(shape.count),
+            _ => return None,
+        };
+        let operand = |&arg: &Value| match function[arg].ty {
+            Type::Scalar(lane) if function[inst].ty.is_vector() => Some(Operand::Shared(lane)),
+            ty => ty
+                .shape()
+                .filter(|operand| operand.count == shape.count)
+                .map(|operand| Operand::Each(operand.lane)),
+        };
+        let operands = call.args.iter().map(operand).collect::<Option<_>>()?;
+        Some((Self { op: call.op.clone(), block, result: shape.lane, operands, count, field }, &call.args))
+    }
+
+    /// The generic shift that this is, if it is one of x86's by a constant within the lane's width.
+    pub fn as_plain_shift(&self, function: &Function, args: &[Value]) -> Option<(Self, u128)> {
+        let Op::Intrinsic(intrinsic) = self.op else { return None };
+        let Family::ShiftByScalar(shift) = intrinsic.family else { return None };
+        let amount = function.splat(args[1]).filter(|&amount| amount < self.result.bits().into())?;
+        let operands = SmallVec::from_elem(Operand::Each(self.result), 2);
+        Some((Self { op: Op::Lanewise(shift), operands, count: None, ..self.clone() }, amount))
+    }
+
+    /// The operation, if it is one of the table's.
+    pub fn lane_op(&self) -> Option<LaneOp> {
+        match self.op {
+            Op::Lanewise(op) => Some(op),
+            _ => None,
+        }
+    }
+
+    pub fn can_trap(&self) -> bool {
+        self.lane_op().is_some_and(LaneOp::can_trap)
+    }
+
+    /// Whether a poison lane of the operand at `position` makes that lane of the result poison.
+    pub fn spreads_poison(&self, position: usize) -> bool {
+        match self.lane_op() {
+            Some(LaneOp::Select) => position == 0,
+            Some(op) => op != LaneOp::Freeze && !op.can_trap(),
+            None => false,
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Recognises a tuple whose lanes are all one operation, which is the step of
+//! `foldShuffleToIdentity`.
+//!
+//! ```text
+//! %e = add nsw <2 x i8> %a_even, %b_even
+//! %o = add <2 x i8> %b_odd, %a_odd
+//! %r = shufflevector %e, %o, <0, 2, 1, 3>     ; is add <4 x i8> of the tuples of %a and %b
+//! ```
+//!
+//! The operation keeps only the flags that all its lanes had, so it makes no new poison. It
+//! computes only lanes that the function computed already, so it has no new undefined behaviour.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Definition, Kind, Operand, Piece, Pieces, Trace, Tuple};
+use crate::ir::{Flags, Lane, LaneOp, Op, Scalar, Type, Value};
+
+/// One instruction that computes a tuple.
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub tuple: Tuple,
+    pub kind: Kind,
+    pub flags: Flags,
+    pub ty: Type,
+    pub operands: SmallVec<[(Tuple, Type); 3]>,
+    /// The instructions whose lanes it computes.
+    pub members: SmallVec<[Value; 2]>,
+}
+
+type Operands = SmallVec<[Piece; 4]>;
+
+impl Trace<'_> {
+    /// The instruction that computes `tuple` in one go, if there is one.
+    pub fn operation(&mut self, tuple: &Tuple) -> Option<Operation> {
+        let mut kinds = SmallVec::<[_; 2]>::new();
+        for &piece in tuple.pieces() {
+            if let Definition::Operation { kind, .. } = self.lanes[piece].definition
+                && !kinds.contains(&kind)
+            {
+                kinds.push(kind);
+            }
+        }
+        kinds.into_iter().take(2).find_map(|kind| self.operation_as(tuple, self.kind(kind).clone()))
+    }
+
+    fn operation_as(&mut self, tuple: &Tuple, mut kind: Kind) -> Option<Operation> {
+        let (width, count) = (tuple.width(), tuple.pieces().len() as u32);
+        if kind.result.bits() != width {
+            // Narrower lanes spread poison less far than the original did. Wider ones never occur.
+            kind.lane_op().filter(|op| op.is_bitwise())?;
+            kind.result = Scalar::Int(width as u8);
+            kind.operands.fill(Operand::Each(kind.result));
+        }
+        if kind.count.is_some_and(|only| only != count) {
+            return None;
+        }
+        let pieces = if kind.can_trap() { self.without_holes(tuple)? } else { tuple.pieces().into() };
+        let mut flags = Flags::all();
+        let mut members = SmallVec::new();
+        let mut rows: SmallVec<[Pieces; 3]> =
+            smallvec![Pieces::from_elem(Piece::HOLE, pieces.len()); kind.operands.len()];
+        let mut previous: Option<Operands> = None;
+        for (index, &piece) in pieces.iter().enumerate().filter(|&(_, &piece)| piece != Piece::HOLE) {
+            let (mut operands, promised) = self.lane_as(piece, &kind)?;
+            if kind.lane_op().is_some_and(|op| op.swapped() == Some(op))
+                && previous.is_some_and(|previous| self.prefers_swap(&previous, &operands))
+            {
+                operands.swap(0, 1);
+            }
+            if let Definition::Operation { inst, .. } = self.lanes[piece].definition {
+                // One frozen lane in two places could become two different values.
+                if kind.lane_op() == Some(LaneOp::Freeze) && pieces[..index].contains(&piece) {
+                    return None;
+                }
+                if !members.contains(&inst) {
+                    members.push(inst);
+                }
+            }
+            rows.iter_mut().zip(&operands).for_each(|(row, &operand)| row[index] = operand);
+            flags &= promised;
+            previous = Some(operands);
+        }
+        let typed = |lane: Scalar| if count == 1 { lane.into() } else { lane.by(count) };
+        let operand = |(operand, row): (&Operand, &Pieces)| match *operand {
+            Operand::Each(lane) => Some((self.lanes.tuple(lane.bits(), row), typed(lane))),
+            Operand::Shared(lane) => {
+                let mut read =
+                    row.iter().zip(&pieces).filter(|&(_, &piece)| piece != Piece::HOLE).map(|pair| *pair.0);
+                let shared = read.next().filter(|&first| read.all(|other| other == first))?;
+                Some((self.lanes.tuple(lane.bits(), &[shared]), lane.into()))
+            }
+        };
+        let operands = kind.operands.iter().zip(&rows).map(operand).collect::<Option<_>>()?;
+        Some(Operation {
+            tuple: self.lanes.tuple(width, &pieces),
+            ty: typed(kind.result),
+            kind,
+            flags,
+            operands,
+            members,
+        })
+    }
+
+    /// The operands and flags with which an instruction of `kind` computes `piece`.
+    fn lane_as(&mut self, piece: Piece, kind: &Kind) -> Option<(Operands, Flags)> {
+        let width = kind.result.bits();
+        let own = match &self.lanes[piece].definition {
+            Definition::Operation { kind, flags, operands, .. } => {
+                Some((self.kind(*kind), *flags, operands.clone()))
+            }
+            _ => None,
+        };
+        if kind.lane_op() == Some(LaneOp::Freeze) && own.as_ref().is_none_or(|own| own.0 != kind) {
+            return self.is_well_defined(piece).then(|| (smallvec![piece], Flags::empty()));
+        }
+        let (own, flags, mut operands) = own?;
+        if own == kind {
+            return Some((operands, flags));
+        }
+        let (Op::Lanewise(from), Op::Lanewise(to), true) = (&own.op, &kind.op, own.block == kind.block)
+        else {
+            return None;
+        };
+        if from == to && to.is_bitwise() {
+            return Some((
+                operands.iter().map(|operand| operand.skip(piece.offset())).collect(),
+                Flags::empty(),
+            ));
+        }
+        if (own.result, &own.operands) != (kind.result, &kind.operands) {
+            return None;
+        }
+        match (*from, *to) {
+            (from, to) if from.swapped() == Some(to) => {
+                operands.swap(0, 1);
+                Some((operands, flags))
+            }
+            (LaneOp::Or, LaneOp::Add) if flags.contains(Flags::DISJOINT) => Some((operands, Flags::empty())),
+            (LaneOp::Shl, LaneOp::Mul) => {
+                let amount =
+                    self.lanes.value(operands[1], width)?.bits().filter(|&amount| amount < width.into())?;
+                operands[1] = self.lanes.constant(width, Lane::Bits(1 << amount));
+                Some((operands, flags & Flags::NUW))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the first two of `operands` line up better with `previous` the other way round.
+    fn prefers_swap(&self, previous: &[Piece], operands: &[Piece]) -> bool {
+        let likeness = |a: Piece, b: Piece| {
+            let (left, right) = (&self.lanes[a], &self.lanes[b]);
+            let same_source = match (&left.definition, &right.definition) {
+                (Definition::Operation { inst: a, .. }, Definition::Operation { inst: b, .. }) => a == b,
+                _ => false,
+            };
+            2 * u32::from(left.outline == right.outline) + u32::from(same_source) + u32::from(a == b)
+        };
+        let score = |first: usize| {
+            likeness(previous[0], operands[first]) + likeness(previous[1], operands[1 - first])
+        };
+        score(1) > score(0)
+    }
+
+    /// The pieces of `tuple` with lanes that the function computes in place of its holes, since a
+    /// poison divisor is undefined behaviour. Lanes that it leaves out come first: with those, the
+    /// operands are most likely to be whole values.
+    fn without_holes(&mut self, tuple: &Tuple) -> Option<Pieces> {
+        let mut pieces = Pieces::from(tuple.pieces());
+        let first = self.lanes.variables(tuple).next()?;
+        for hole in (0..pieces.len()).filter(|&index| tuple.pieces()[index] == Piece::HOLE) {
+            let siblings = tuple.pieces().iter().filter_map(|&piece| match self.lanes[piece].definition {
+                Definition::Operation { inst, .. } => self.values[inst].1.as_ref(),
+                _ => None,
+            });
+            let left_out = siblings.flat_map(Tuple::pieces).find(|piece| !pieces.contains(piece));
+            pieces[hole] = left_out.copied().unwrap_or(first);
+        }
+        Some(pieces)
+    }
+}
