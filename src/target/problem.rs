@@ -63,26 +63,35 @@ impl Problem {
     }
 
     /// A quick test, on all bytes at once, that most candidates fail. One register takes one
-    /// instruction, which must find each byte where it is. Unless the problem is small, no register
-    /// is read through both operands.
+    /// instruction, which must find each byte where it is. Unless the problem is small, the operands
+    /// share out the registers evenly, which keeps both the search and the latency short.
     pub fn is_promising(&self, last: &Instruction) -> bool {
         let bytes = u128::from_le_bytes(last.bytes);
-        match self.readers[..] {
-            [read] => (bytes ^ self.offsets) & (read * 0x8f) == 0,
-            _ => self.is_small() || self.readers.iter().all(|&read| [0, read].contains(&(bytes >> 4 & read))),
+        if let [read] = self.readers[..] {
+            return (bytes ^ self.offsets) & (read * 0x8f) == 0;
         }
+        if self.is_small() {
+            return true;
+        }
+        let mut sides = [0usize; 2];
+        for &read in &self.readers {
+            match bytes >> 4 & read {
+                0 => sides[0] += 1,
+                second if second == read => sides[1] += 1,
+                _ => return false,
+            }
+        }
+        sides[0].abs_diff(sides[1]) <= 1 || self.rank.registers <= 4 && sides.contains(&0)
     }
 
     /// Whether an operand of `last` with this rank is worth a search.
     pub fn allows(&self, last: &Instruction, operand: Rank, freedom: Freedom) -> bool {
-        let registers = self.rank.registers;
         match freedom {
-            // A balanced tree keeps both the search and the sequence's latency short.
-            _ if registers > 4 => operand.registers <= registers.div_ceil(2),
             Freedom::Merge => operand < self.rank,
             // Only a constant mask is likely to put many lanes of several registers in order.
             Freedom::Rearrange => {
-                operand <= self.rank && (self.is_small() || registers == 2 || last.cost > Cost::UNIT)
+                operand <= self.rank
+                    && (self.is_small() || self.rank.registers == 2 || last.cost > Cost::UNIT)
             }
         }
     }
