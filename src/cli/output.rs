@@ -1,1 +1,57 @@
-//! Where results and progress go.
+//! Where results go, and how progress and names are shown.
+
+use std::borrow::Cow;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Failure;
+
+/// Writes `contents` to `path`, or to standard output without one or for `-`. A file is replaced
+/// whole or not at all.
+pub fn write(path: Option<&Path>, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let Some(path) = path.filter(|&path| path != Path::new("-")) else {
+        let mut stdout = io::stdout().lock();
+        return Ok(stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush())?);
+    };
+    replace(path, contents.as_ref()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        kind => Failure::new(format!("cannot write {}: {kind}", path.display())),
+    })
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    // A device or a pipe cannot be replaced, and a link must go on pointing at the result.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, contents);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let create = |path: &Path| fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+    file.write_all(contents)?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// A bar of `length` steps on standard error, if that is a terminal. It vanishes when it is dropped.
+pub fn progress(length: usize, activity: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {wide_msg}");
+    ProgressBar::new(length as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_prefix(activity)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// A symbol as its Rust or C++ source names it. Control characters are escaped.
+pub fn demangle(symbol: &str) -> Cow<'_, str> {
+    let rust = || rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
+    let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+    let is_mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
+    let name = is_mangled.then(|| rust().or_else(cpp)).flatten().map_or(Cow::Borrowed(symbol), Cow::Owned);
+    if name.contains(char::is_control) { name.escape_debug().to_string().into() } else { name }
+}

@@ -54,6 +54,12 @@ impl std::ops::Deref for Constant {
     }
 }
 
+impl std::borrow::Borrow<[Lane]> for Constant {
+    fn borrow(&self) -> &[Lane] {
+        &self.0
+    }
+}
+
 impl FromIterator<Lane> for Constant {
     fn from_iter<I: IntoIterator<Item = Lane>>(lanes: I) -> Self {
         Self(lanes.into_iter().collect())

@@ -39,8 +39,27 @@ pub struct Function {
     pub layout: Arc<DataLayout>,
     /// Whether it is marked `optnone`, and so must not be folded.
     pub optnone: bool,
+    /// Who else may call it or define it.
+    pub linkage: Linkage,
+    /// Whether its calling convention is C's, or `fastcc`, for which C's will do.
+    pub has_c_convention: bool,
     /// The text that it was read from, if any.
     pub source: Option<Source>,
+}
+
+/// How a function's symbol is linked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// Any module may call it.
+    External,
+    /// `hidden`: any module of the same library or program may call it.
+    Hidden,
+    /// `internal` or `private`: only its own module may call it.
+    Local,
+    /// `weak`, `linkonce` and their `_odr` forms: other modules may define it too.
+    Weak,
+    /// `available_externally`: this is a copy of another module's definition.
+    Copy,
 }
 
 /// The definition of a [`Value`].
@@ -110,6 +129,14 @@ impl Span {
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
+
+    /// The line and the column, both from 1, at which the span starts in `text`.
+    pub fn position(self, text: &str) -> (u32, u32) {
+        let before = &text[..self.start as usize];
+        let line = memchr::memchr_iter(b'\n', before.as_bytes()).count();
+        let column = before.chars().rev().take_while(|&c| c != '\n').count();
+        (line as u32 + 1, column as u32 + 1)
+    }
 }
 
 /// The text that a function was read from.
@@ -121,6 +148,32 @@ pub struct Source {
     pub span: Span,
     /// Whether the function has changed since. If not, it is printed byte for byte.
     pub edited: bool,
+    pub(crate) markup: Arc<Markup>,
+}
+
+/// What the printer must know of a function's text in order to print it with other operands and numbers.
+#[derive(Debug)]
+pub(crate) struct Markup {
+    /// The text from `define` to the opening brace.
+    pub header: Span,
+    /// Each parameter, operand and branch target, in the order of the text. Those of an instruction
+    /// start with its operands in their order.
+    pub mentions: Vec<Mention>,
+    /// The number of each block that has no name.
+    pub block_numbers: Vec<Option<u32>>,
+}
+
+/// A stretch of text that stands for a value or a block.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mention {
+    pub span: Span,
+    pub referent: Referent,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Referent {
+    Value(Value),
+    Block(Block),
 }
 
 impl ValueData {
@@ -154,6 +207,8 @@ impl Function {
             attributes: FxHashMap::default(),
             layout: Arc::default(),
             optnone: false,
+            linkage: Linkage::External,
+            has_c_convention: true,
             source: None,
         }
     }

@@ -1,5 +1,7 @@
 //! How types lie in memory, and what address a `getelementptr` computes.
 
+use std::fmt;
+
 use smallvec::SmallVec;
 
 use super::{Aggregate, Align, Function, Op, Scalar, Type, Value};
@@ -134,6 +136,22 @@ impl DataLayout {
                 self.leaves(field).into_iter().map(move |(offset, leaf)| (start + offset, leaf))
             })
             .collect()
+    }
+}
+
+impl fmt::Display for DataLayout {
+    /// A layout string that [`Self::parse`] reads as this layout.
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if self.big_endian { "E" } else { "e" })?;
+        for &(letter, bits, align) in &self.alignments[Self::default().alignments.len()..] {
+            match letter {
+                'p' => write!(f, "-p:{}", self.pointer_bits)?,
+                'a' => f.write_str("-a")?,
+                _ => write!(f, "-{letter}{bits}")?,
+            }
+            write!(f, ":{}", align.bytes() * 8)?;
+        }
+        Ok(())
     }
 }
 

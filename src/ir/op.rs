@@ -180,6 +180,17 @@ impl Op {
         }
     }
 
+    /// The blocks that a terminator may go to, or that a `phi` is reached from.
+    pub fn blocks_mut(&mut self) -> &mut [Block] {
+        match self {
+            Self::Jump(block) => std::slice::from_mut(block),
+            Self::Branch(blocks) => blocks,
+            Self::Phi(blocks) | Self::Switch(blocks) => blocks,
+            Self::Opaque(opaque) => &mut Arc::make_mut(opaque).successors,
+            _ => &mut [],
+        }
+    }
+
     /// Whether this is a lane move: a shuffle, insert or extract, or an intrinsic that only moves lanes.
     pub fn is_lane_move(&self) -> bool {
         match self {

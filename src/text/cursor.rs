@@ -1,0 +1,288 @@
+//! Tokens, and a cursor that steps over them.
+
+use logos::{Lexer, Logos};
+
+use super::{Error, Result};
+use crate::ir::Span;
+
+/// The kind of a token.
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip r"[ \t\r\n\u{feff}]+")]
+#[logos(skip(r";[^\n]*", allow_greedy = true))]
+#[logos(skip(r"/\*", block_comment))]
+pub enum Kind {
+    /// A keyword.
+    #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*")]
+    Word,
+    #[regex(r"i[0-9]+", priority = 10)]
+    IntType,
+    #[regex(r#"%([-a-zA-Z$._0-9]+|"[^"]*")"#)]
+    Local,
+    #[regex(r#"@([-a-zA-Z$._0-9]+|"[^"]*")"#)]
+    Global,
+    /// A block's label, or a field's name in a metadata node.
+    #[regex(r#"([-a-zA-Z$._0-9]+|"[^"]*"):"#)]
+    Label,
+    #[regex(r"-?[0-9]+|[us]0x[0-9a-fA-F]+", priority = 10)]
+    Int,
+    #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[KLMHR]?[0-9a-fA-F]+")]
+    Float,
+    #[regex(r#"!?"[^"]*""#)]
+    String,
+    /// `c"..."`
+    #[regex(r#"c"[^"]*""#)]
+    Bytes,
+    /// `!7`
+    #[regex(r"![0-9]+")]
+    Node,
+    /// `!dbg`, or the `!` of `!{`.
+    #[regex(r"!([-a-zA-Z$._\\][-a-zA-Z$._0-9\\]*)?")]
+    Metadata,
+    /// `#7`
+    #[regex(r"#[0-9]+")]
+    Group,
+    /// `#dbg_value`
+    #[regex(r"#dbg_[a-z_]+")]
+    Record,
+    /// The name of a comdat or of a summary entry.
+    #[regex(r#"\$([-a-zA-Z$._0-9]+|"[^"]*")|\^[0-9]+"#)]
+    OtherName,
+    #[token("(")]
+    OpenParen,
+    #[token(")")]
+    CloseParen,
+    #[token("[")]
+    OpenSquare,
+    #[token("]")]
+    CloseSquare,
+    #[token("{")]
+    OpenBrace,
+    #[token("}")]
+    CloseBrace,
+    #[token("<")]
+    OpenAngle,
+    #[token(">")]
+    CloseAngle,
+    #[token(",")]
+    Comma,
+    #[token("=")]
+    Equals,
+    #[token("*")]
+    Star,
+    #[token("...")]
+    Ellipsis,
+    #[regex(r"[|:]")]
+    OtherMark,
+    /// Text that is no token.
+    Invalid,
+    End,
+}
+
+fn block_comment(lexer: &mut Lexer<Kind>) -> std::result::Result<(), ()> {
+    lexer.remainder().find("*/").map(|length| lexer.bump(length + 2)).ok_or(())
+}
+
+impl Kind {
+    /// The bracket that closes this one.
+    pub fn closer(self) -> Option<Self> {
+        match self {
+            Self::OpenParen => Some(Self::CloseParen),
+            Self::OpenSquare => Some(Self::CloseSquare),
+            Self::OpenBrace => Some(Self::CloseBrace),
+            Self::OpenAngle => Some(Self::CloseAngle),
+            _ => None,
+        }
+    }
+
+    pub fn is_closer(self) -> bool {
+        matches!(self, Self::CloseParen | Self::CloseSquare | Self::CloseBrace | Self::CloseAngle)
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Self::Local => "a local name",
+            Self::Global => "a global name",
+            Self::Int => "an integer",
+            Self::String => "a string",
+            Self::Group => "an attribute group",
+            Self::OpenParen => "`(`",
+            Self::CloseParen => "`)`",
+            Self::OpenSquare => "`[`",
+            Self::CloseSquare => "`]`",
+            Self::OpenBrace => "`{`",
+            Self::CloseBrace => "`}`",
+            Self::OpenAngle => "`<`",
+            Self::CloseAngle => "`>`",
+            Self::Comma => "`,`",
+            Self::Equals => "`=`",
+            Self::End => "nothing more",
+            _ => "something else",
+        }
+    }
+}
+
+/// A position in a text, and the token that stands there.
+#[derive(Clone)]
+pub struct Cursor<'a> {
+    lexer: Lexer<'a, Kind>,
+    pub kind: Kind,
+    /// Where the token before this one ends.
+    pub previous_end: u32,
+}
+
+impl<'a> Cursor<'a> {
+    /// A cursor at the first token from `offset` on.
+    pub fn new(text: &'a str, offset: u32) -> Self {
+        let mut cursor = Self { lexer: Kind::lexer(text), kind: Kind::End, previous_end: offset };
+        cursor.lexer.bump(offset as usize);
+        cursor.advance();
+        cursor
+    }
+
+    /// A cursor that ends with `span`.
+    pub fn within(text: &'a str, span: Span) -> Self {
+        Self::new(&text[..span.end as usize], span.start)
+    }
+
+    pub fn source(&self) -> &'a str {
+        self.lexer.source()
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.lexer.slice()
+    }
+
+    /// The token's text if it is a keyword, and else nothing.
+    pub fn word(&self) -> &'a str {
+        if self.kind == Kind::Word { self.text() } else { "" }
+    }
+
+    pub fn start(&self) -> u32 {
+        self.lexer.span().start as u32
+    }
+
+    pub fn span(&self) -> Span {
+        Span { start: self.start(), end: self.lexer.span().end as u32 }
+    }
+
+    /// The text from `start` to the end of the last token that was passed.
+    pub fn since(&self, start: u32) -> Span {
+        Span { start, end: self.previous_end.max(start) }
+    }
+
+    pub fn advance(&mut self) {
+        self.previous_end = self.lexer.span().end as u32;
+        self.kind = self.lexer.next().map_or(Kind::End, |kind| kind.unwrap_or(Kind::Invalid));
+    }
+
+    /// Passes the token and returns its text.
+    pub fn take(&mut self) -> &'a str {
+        let text = self.text();
+        self.advance();
+        text
+    }
+
+    /// A cursor at the next token.
+    pub fn peek(&self) -> Self {
+        let mut next = self.clone();
+        next.advance();
+        next
+    }
+
+    /// Whether the token is the name in `name = ...`.
+    pub fn at_assignment(&self) -> bool {
+        self.peek().kind == Kind::Equals
+    }
+
+    pub fn eat(&mut self, kind: Kind) -> bool {
+        let found = self.kind == kind;
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        self.word() == word && self.eat(Kind::Word)
+    }
+
+    pub fn expect(&mut self, kind: Kind) -> Result<&'a str> {
+        if self.kind == kind { Ok(self.take()) } else { Err(self.expected(kind.description())) }
+    }
+
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+    }
+
+    /// Passes a count, a size or an index.
+    pub fn number<T: std::str::FromStr>(&mut self) -> Result<T> {
+        let span = self.span();
+        self.expect(Kind::Int)?.parse().map_err(|_| self.error(span, "this number is out of range"))
+    }
+
+    /// Passes a string and returns what is between its quotes.
+    pub fn string(&mut self) -> Result<&'a str> {
+        Ok(self.expect(Kind::String)?.trim_matches('"'))
+    }
+
+    /// Passes one token, or a pair of brackets with all that is between them.
+    pub fn skip(&mut self) -> Result<()> {
+        self.skip_and_visit(|_| Ok(()))
+    }
+
+    /// Like [`Self::skip`], and shows `visit` each token.
+    pub fn skip_and_visit(&mut self, mut visit: impl FnMut(&Self) -> Result<()>) -> Result<()> {
+        let mut brackets = Brackets::default();
+        loop {
+            visit(self)?;
+            brackets.pass(self)?;
+            if brackets.are_closed() {
+                return Ok(());
+            }
+        }
+    }
+
+    #[cold]
+    pub fn error(&self, span: Span, message: impl Into<Box<str>>) -> Error {
+        Error::new(self.source(), span, message)
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> Error {
+        let text = self.text();
+        match self.kind {
+            Kind::End => {
+                let end = Span { start: self.previous_end, end: self.previous_end };
+                self.error(end, format!("expected {what}, but the text ends here"))
+            }
+            Kind::Invalid if text.contains('"') => self.error(self.span(), "this string is never closed"),
+            _ => {
+                let shown: String = text.chars().take(40).flat_map(char::escape_debug).collect();
+                self.error(self.span(), format!("expected {what}, found `{}`", shown.replace("\\\"", "\"")))
+            }
+        }
+    }
+}
+
+/// The brackets that are open in text that is passed without a grammar.
+#[derive(Default)]
+pub struct Brackets(smallvec::SmallVec<[Kind; 16]>);
+
+impl Brackets {
+    /// Passes one token, unless it is invalid or closes the wrong bracket.
+    pub fn pass(&mut self, cursor: &mut Cursor) -> Result<()> {
+        if let Some(closer) = cursor.kind.closer() {
+            self.0.push(closer);
+        } else if self.0.last() == Some(&cursor.kind) {
+            self.0.pop();
+        } else if cursor.kind.is_closer() || matches!(cursor.kind, Kind::Invalid | Kind::End) {
+            return Err(cursor.expected(self.0.last().map_or("more LLVM IR", |closer| closer.description())));
+        }
+        cursor.advance();
+        Ok(())
+    }
+
+    pub fn are_closed(&self) -> bool {
+        self.0.is_empty()
+    }
+}

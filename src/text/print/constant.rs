@@ -1,0 +1,130 @@
+//! Spells constants and attributes.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::commas;
+use crate::ir::{Aggregate, Attributes, Extension, Lane, Scalar, Type};
+
+/// The constant of type `ty` that has these lanes, without its leading type: `<i8 1, i8 poison>`.
+pub fn print_constant(ty: Type, lanes: &[Lane]) -> String {
+    constant(ty, lanes).to_string()
+}
+
+pub fn constant(ty: Type, lanes: &[Lane]) -> impl Display {
+    fmt::from_fn(move |f| write_constant(f, ty, lanes))
+}
+
+fn write_constant(f: &mut Formatter, ty: Type, lanes: &[Lane]) -> fmt::Result {
+    let all = |lane| lanes.iter().all(|&other| other == lane);
+    match (ty, lanes) {
+        (Type::Scalar(scalar), &[Lane::Bits(bits)]) => write_scalar(f, scalar, bits),
+        (Type::Vector(..) | Type::Aggregate(_), _) if ty.lane_count().is_some() && all(Lane::Bits(0)) => {
+            f.write_str("zeroinitializer")
+        }
+        _ if all(Lane::Poison) => f.write_str("poison"),
+        _ if all(Lane::Undef) => f.write_str("undef"),
+        (Type::Aggregate(aggregate), _) => {
+            let (open, close) = match aggregate.as_ref() {
+                Aggregate::Array { .. } => ("[", "]"),
+                Aggregate::Struct { packed: false, .. } => ("{ ", " }"),
+                Aggregate::Struct { packed: true, .. } => ("<{ ", " }>"),
+            };
+            let mut rest = lanes;
+            for (position, field) in ty.fields().enumerate() {
+                let own = rest.split_off(..field.lane_count().unwrap_or(0) as usize).unwrap_or_default();
+                write!(f, "{}{field} ", if position == 0 { open } else { ", " })?;
+                write_constant(f, field, own)?;
+            }
+            f.write_str(close)
+        }
+        _ => {
+            let scalar = ty.lane().map_or(Type::Void, Type::from);
+            let typed = |lane| fmt::from_fn(move |f| write!(f, "{scalar} {}", constant(scalar, lane)));
+            write!(f, "<{}>", commas(lanes.chunks(1).map(typed)))
+        }
+    }
+}
+
+fn write_scalar(f: &mut Formatter, scalar: Scalar, bits: u128) -> fmt::Result {
+    let double = match scalar {
+        Scalar::BOOL => return (bits != 0).fmt(f),
+        Scalar::Int(width) => return ((bits as i128) << (128 - width) >> (128 - width)).fmt(f),
+        Scalar::Pointer(_) if bits == 0 => return f.write_str("null"),
+        Scalar::Pointer(_) => return write!(f, "inttoptr (i64 {bits} to {scalar})"),
+        Scalar::Half => return write!(f, "0xH{bits:04X}"),
+        Scalar::Double => f64::from_bits(bits as u64),
+        Scalar::Float => match f32::from_bits(bits as u32) {
+            // A conversion might make a signalling NaN quiet.
+            nan if nan.is_nan() => {
+                f64::from_bits((bits >> 31 << 63 | 0x7ff << 52 | bits << 29 & !(1 << 63)) as u64)
+            }
+            number => number.into(),
+        },
+    };
+    // Like LLVM, use decimals where seven digits are exact.
+    let decimal = format!("{double:.6e}");
+    match decimal.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+        Some((digits, power)) if decimal.parse() == Ok(double) => write!(f, "{digits}e{power:+03}"),
+        _ => write!(f, "0x{:016X}", double.to_bits()),
+    }
+}
+
+/// The attributes of a value of type `ty`, each followed by a space.
+pub fn attributes(attributes: Option<&Attributes>, ty: Type) -> impl Display {
+    fmt::from_fn(move |f| {
+        let Some(attributes) = attributes else { return Ok(()) };
+        let Attributes { dereferenceable, align, nofpclass, byval, .. } = *attributes;
+        let keywords = [
+            (attributes.noundef, "noundef "),
+            (attributes.nonnull, "nonnull "),
+            (attributes.noalias, "noalias "),
+            (attributes.readonly, "readonly "),
+            (attributes.returned, "returned "),
+            (attributes.sret, "sret(i8) "),
+            (attributes.extension == Some(Extension::Zero), "zeroext "),
+            (attributes.extension == Some(Extension::Sign), "signext "),
+        ];
+        keywords.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, keyword)| f.write_str(keyword))?;
+        if let Some(size) = byval {
+            write!(f, "byval([{size} x i8]) ")?;
+        }
+        if dereferenceable != 0 {
+            write!(f, "dereferenceable({dereferenceable}) ")?;
+        }
+        if align.bytes() != 1 {
+            write!(f, "align {} ", align.bytes())?;
+        }
+        if !nofpclass.is_empty() {
+            write!(f, "nofpclass({}) ", nofpclass.bits())?;
+        }
+        if let (&[(low, high)], Some(lane)) = (attributes.ranges.as_slice(), ty.lane()) {
+            let signed = |bits: u128| (bits as i128) << (128 - lane.bits()) >> (128 - lane.bits());
+            write!(f, "range({lane} {}, {}) ", signed(low), signed(high))?;
+        }
+        Ok(())
+    })
+}
+
+/// The attributes of a load of type `ty`, as attached metadata.
+pub fn promises(attributes: Option<&Attributes>, ty: Type) -> impl Display {
+    fmt::from_fn(move |f| {
+        let (Some(attributes), lane) = (attributes, ty.lane().map_or(ty, Type::from)) else { return Ok(()) };
+        f.write_str(if attributes.noundef { ", !noundef !{}" } else { "" })?;
+        f.write_str(if attributes.nonnull { ", !nonnull !{}" } else { "" })?;
+        if attributes.align.bytes() != 1 {
+            write!(f, ", !align !{{i64 {}}}", attributes.align.bytes())?;
+        }
+        if attributes.dereferenceable != 0 {
+            write!(f, ", !dereferenceable !{{i64 {}}}", attributes.dereferenceable)?;
+        }
+        if !attributes.nofpclass.is_empty() {
+            write!(f, ", !nofpclass !{{i32 {}}}", attributes.nofpclass.bits())?;
+        }
+        if !attributes.ranges.is_empty() {
+            let bounds = attributes.ranges.iter().flat_map(|&(low, high)| [low, high]);
+            let typed = |bits| format!("{lane} {}", constant(lane, &[Lane::Bits(bits)]));
+            write!(f, ", !range !{{{}}}", commas(bounds.map(typed)))?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,180 @@
+//! Prints a module as its text, with each edited function in the place of its definition.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::listing::{Declarations, Listing, attachments};
+use super::{commas, put};
+use crate::ir::{Block, Function, Origin, Source, Span, Value};
+use crate::text::Module;
+use crate::text::cursor::{Cursor, Kind};
+use crate::text::name::{Name, global_name};
+
+/// The new label of each numbered block of the edited functions, by its function and its old number.
+type Renumbering<'f> = FxHashMap<(Cow<'f, str>, u32), String>;
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let is_as_read = |function: &&Function| self.source_of(function).is_some_and(|source| !source.edited);
+        let changed = self.functions.iter().filter(|function| !is_as_read(function));
+        let mut unplaced: FxHashMap<&str, _> =
+            changed.clone().map(|function| (&*function.name, function)).collect();
+        if unplaced.is_empty() {
+            return f.write_str(&self.text);
+        }
+        let (mut out, mut copied) = (String::with_capacity(self.text.len()), 0);
+        let (mut declarations, mut renumbering) = (Declarations::new(), Renumbering::default());
+        let has = |keyword: &str| memchr::memmem::find(self.text.as_bytes(), keyword.as_bytes()).is_some();
+        let needs_repair = has("blockaddress") || has("uselistorder");
+        for (name, span) in &self.definitions {
+            let Some(function) = unplaced.remove(name.as_str()) else { continue };
+            out.push_str(&self.text[copied..span.start as usize]);
+            copied = span.end as usize;
+            let listing = Listing::new(function);
+            let Some(source) = self.source_of(function).filter(|source| source.span == *span) else {
+                listing.write_standalone(&mut out, &mut declarations);
+                continue;
+            };
+            listing.write_edited(&mut out, source, &mut declarations);
+            for (block, old) in
+                function.blocks.keys().zip(&source.markup.block_numbers).filter(|_| needs_repair)
+            {
+                renumbering
+                    .extend(old.map(|old| ((name.as_str().into(), old), listing.label(block).to_string())));
+            }
+        }
+        out.push_str(&self.text[copied..]);
+        for function in changed.filter(|function| unplaced.contains_key(&*function.name)) {
+            out.push('\n');
+            Listing::new(function).write_standalone(&mut out, &mut declarations);
+            out.push('\n');
+        }
+        for (_, declaration) in
+            declarations.iter().filter(|(name, _)| !self.intrinsics.contains(name.as_str()))
+        {
+            put!(&mut out, "\n{declaration}");
+        }
+        if needs_repair { repair(f, &out, &renumbering) } else { f.write_str(&out) }
+    }
+}
+
+impl Module {
+    /// The source of `function`, if that is this module.
+    fn source_of<'f>(&self, function: &'f Function) -> Option<&'f Source> {
+        function.source.as_ref().filter(|source| Arc::ptr_eq(&source.text, &self.text))
+    }
+}
+
+impl Listing<'_> {
+    /// Writes a function whose blocks and edges are as they were read.
+    fn write_edited(&self, out: &mut String, source: &Source, declarations: &mut Declarations) {
+        let (function, text) = (self.function, &*source.text);
+        let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
+        if function.blocks.len() > 1 && text[source.span.range()].contains("; preds = ") {
+            for block in function.blocks.keys().rev() {
+                function.successors(block).iter().for_each(|&successor| predecessors[successor].push(block));
+            }
+        }
+        let start = out.len();
+        self.respell(out, source, source.markup.header, &[]);
+        out.push_str(trailing_comment(text, source.markup.header));
+        for (block, data) in &function.blocks {
+            if block != function.entry() || data.name.is_some() {
+                let label = format!("{}:", self.label(block));
+                out.push_str(if block == function.entry() { "\n" } else { "\n\n" });
+                match predecessors[block].as_slice() {
+                    [] => out.push_str(&label),
+                    from => {
+                        let from = commas(from.iter().map(|&from| format!("%{}", self.label(from))));
+                        put!(out, "{label:49} ; preds = {from}");
+                    }
+                }
+            }
+            data.insts.iter().for_each(|&inst| self.write_line(out, inst, source, declarations));
+        }
+        out.push_str("\n}");
+        if text[source.markup.header.end as usize..].starts_with('\r') {
+            let body = out.split_off(start);
+            out.push_str(&body.replace("\r\n", "\n").replace('\n', "\r\n"));
+        }
+    }
+
+    /// Writes a line break and an instruction, with what it inherits from the text.
+    fn write_line(&self, out: &mut String, inst: Value, source: &Source, declarations: &mut Declarations) {
+        let (text, origin) = (&*source.text, self.function[inst].origin);
+        if let Origin::Read(span) = origin {
+            out.push_str(leading_comments(text, span));
+            out.push_str("\n  ");
+            self.write_as_read(out, inst, source, span);
+            return out.push_str(trailing_comment(text, span));
+        }
+        out.push_str("\n  ");
+        self.write_from_ir(out, inst, declarations);
+        let mut inherited = origin.span().into_iter().flat_map(|span| attachments(text, span));
+        if let Some((_, location)) = inherited.find(|&(kind, _)| kind == "!dbg") {
+            out.push_str(&text[location.range()]);
+        }
+    }
+}
+
+/// The comment lines right above `span`, each with the line break before it.
+fn leading_comments(text: &str, span: Span) -> &str {
+    let Some(above) = text[..span.start as usize].trim_end_matches([' ', '\t']).strip_suffix('\n') else {
+        return "";
+    };
+    let mut start = above.len();
+    while let Some(at) = memchr::memrchr(b'\n', &above.as_bytes()[..start])
+        && above[at + 1..start].trim_start().starts_with(';')
+    {
+        start = at;
+    }
+    &above[start..]
+}
+
+/// The comment that follows `span` on its line, with the space before it.
+fn trailing_comment(text: &str, span: Span) -> &str {
+    let after = &text[span.end as usize..];
+    let is_comment = after.trim_start_matches([' ', '\t']).starts_with(';');
+    if is_comment { after.lines().next().unwrap_or_default() } else { "" }
+}
+
+/// Writes `text` with each `blockaddress` renumbered, and without the `uselistorder` directives of
+/// constants and globals, whose uses have changed. Both may stand far from the function that changed.
+fn repair(f: &mut fmt::Formatter, text: &str, renumbering: &Renumbering) -> fmt::Result {
+    let (mut cursor, mut copied) = (Cursor::new(text, 0), 0);
+    while cursor.kind != Kind::End {
+        let (start, word) = (cursor.previous_end, cursor.word());
+        cursor.advance();
+        let (span, replacement) = match word {
+            "blockaddress" => {
+                let function = cursor.peek();
+                let block = function.peek().peek();
+                let (Kind::Global, Kind::Local) = (function.kind, block.kind) else { continue };
+                let Name::Number(old) = Name::of(block.text()) else { continue };
+                let Some(label) = renumbering.get(&(global_name(function.text()), old)) else { continue };
+                (block.span(), format!("%{label}"))
+            }
+            "uselistorder" | "uselistorder_bb" => {
+                let mut is_local = false;
+                while cursor.kind != Kind::Comma || cursor.peek().kind != Kind::OpenBrace {
+                    is_local = cursor.kind == Kind::Local && word == "uselistorder";
+                    if cursor.skip().is_err() {
+                        break;
+                    }
+                }
+                if !cursor.eat(Kind::Comma) || cursor.skip().is_err() || is_local {
+                    continue;
+                }
+                (cursor.since(start), String::new())
+            }
+            _ => continue,
+        };
+        write!(f, "{}{replacement}", &text[copied..span.start as usize])?;
+        copied = span.end as usize;
+    }
+    f.write_str(&text[copied..])
+}

@@ -1,0 +1,352 @@
+//! Reads one function: its header, its blocks, and the names that tie them together.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Reader;
+use crate::ir::{
+    Attributes, Block, BlockData, Constant, Effects, Function, Lane, Linkage, Markup, Mention, Op, Origin,
+    Referent, Scalar, Slot, Source, Span, Symbol, Type, Value, ValueData,
+};
+use crate::text::cursor::{Cursor, Kind};
+use crate::text::name::{Name, global_name};
+use crate::text::{Error, Result};
+
+/// The type of a value while neither its definition nor a use has told it.
+pub const UNTOLD: Type = Type::Void;
+
+/// The state of reading one function.
+pub struct Body<'r, 'a> {
+    pub reader: &'r mut Reader<'a>,
+    pub function: Function,
+    /// The digest of the function's float environment, or zero for the default.
+    pub float_environment: u64,
+    /// The operands of the instruction that is being read.
+    pub args: SmallVec<[Value; 4]>,
+    /// The blocks that it has named.
+    pub targets: Vec<Block>,
+    pub markup: Markup,
+    /// The values whose type only a use can tell.
+    pub untold: Vec<Value>,
+    pub lanes: Vec<Lane>,
+    locals: FxHashMap<Name<'a>, Local>,
+    next_number: u32,
+    /// Blocks are numbered as they are first mentioned. This is each one's place in the text.
+    places: PrimaryMap<Block, Block>,
+    plain_constants: FxHashMap<Constant, SmallVec<[Value; 2]>>,
+    other_constants: FxHashMap<(Type, &'a str), Value>,
+}
+
+struct Local {
+    referent: Referent,
+    /// Where it was first used, as long as it is not defined.
+    awaited: Option<Span>,
+}
+
+/// Reads the function that has this header and this body. It is not verified yet.
+pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) -> Result<Function> {
+    let span = Span { start: header.start, end: braces.end };
+    reader.cursor = Cursor::within(reader.text, span);
+    // A line of real code has about 64 bytes.
+    let lines = braces.range().len() / 64;
+    let mut function = Function::new("", &[], Type::Void);
+    function.layout = reader.layout.clone();
+    function.values.reserve(lines);
+    let mut body = Body {
+        reader,
+        function,
+        float_environment: 0,
+        args: SmallVec::new(),
+        targets: Vec::new(),
+        markup: Markup { header, mentions: Vec::with_capacity(2 * lines), block_numbers: Vec::new() },
+        untold: Vec::new(),
+        lanes: Vec::new(),
+        locals: FxHashMap::with_capacity_and_hasher(lines, Default::default()),
+        next_number: 0,
+        places: PrimaryMap::new(),
+        plain_constants: FxHashMap::default(),
+        other_constants: FxHashMap::default(),
+    };
+    body.header(braces.start)?;
+    body.reader.cursor = Cursor::within(body.reader.text, Span { start: header.end, ..span });
+    body.block()?;
+    while body.reader.cursor.kind != Kind::CloseBrace {
+        if body.reader.cursor.eat_word("uselistorder") {
+            body.skip_use_order()?;
+        } else {
+            body.block()?;
+        }
+    }
+    body.finish()?;
+    let source = Source { text: text.clone(), span, edited: false, markup: Arc::new(body.markup) };
+    Ok(Function { source: Some(source), ..body.function })
+}
+
+impl<'a> Body<'_, 'a> {
+    pub fn cursor(&mut self) -> &mut Cursor<'a> {
+        &mut self.reader.cursor
+    }
+
+    pub fn error(&self, span: Span, message: impl Into<Box<str>>) -> Error {
+        Error::new(self.reader.text, span, message)
+    }
+
+    fn header(&mut self, end: u32) -> Result<()> {
+        self.cursor().advance();
+        self.linkage();
+        let attributes = self.reader.value_attributes()?;
+        self.attach(Slot::Return, attributes);
+        self.function.result = self.reader.ty()?;
+        self.function.name = global_name(self.cursor().expect(Kind::Global)?).as_ref().into();
+        self.cursor().expect(Kind::OpenParen)?;
+        while self.cursor().kind != Kind::CloseParen && !self.cursor().eat(Kind::Ellipsis) {
+            self.parameter()?;
+            if !self.cursor().eat(Kind::Comma) {
+                break;
+            }
+        }
+        self.cursor().expect(Kind::CloseParen)?;
+        let traits = self.reader.traits_in(Span { start: self.reader.cursor.previous_end, end })?;
+        (self.function.optnone, self.float_environment) = (traits.optnone, traits.float_environment);
+        Ok(())
+    }
+
+    /// Looks ahead at the keywords that start the header.
+    fn linkage(&mut self) {
+        let (mut cursor, function) = (self.reader.cursor.clone(), &mut self.function);
+        while cursor.kind == Kind::Word {
+            match cursor.take() {
+                "internal" | "private" => function.linkage = Linkage::Local,
+                "weak" | "weak_odr" | "linkonce" | "linkonce_odr" => function.linkage = Linkage::Weak,
+                "available_externally" => function.linkage = Linkage::Copy,
+                "hidden" if function.linkage == Linkage::External => function.linkage = Linkage::Hidden,
+                "ccc" | "fastcc" => {}
+                word => function.has_c_convention &= !word.contains("cc") && !word.ends_with("_kernel"),
+            }
+        }
+    }
+
+    fn parameter(&mut self) -> Result<()> {
+        let (ty, attributes) = (self.reader.value_type()?, self.reader.value_attributes()?);
+        let span = self.cursor().span();
+        let name = (self.cursor().kind == Kind::Local).then(|| Name::of(self.cursor().take()));
+        let is_spelled = name.is_some();
+        let param = self.define_value(name, span)?;
+        if is_spelled {
+            self.markup.mentions.push(Mention { span, referent: Referent::Value(param) });
+        }
+        self.function[param].op = Op::Param(self.function.params.len() as u32);
+        self.function[param].ty = ty;
+        self.function.params.push(param);
+        self.attach(Slot::Value(param), attributes);
+        Ok(())
+    }
+
+    pub fn attach(&mut self, slot: Slot, attributes: Option<Attributes>) {
+        if let Some(attributes) = attributes {
+            self.function.attributes.insert(slot, attributes);
+        }
+    }
+
+    fn block(&mut self) -> Result<()> {
+        let span = self.cursor().span();
+        let label = (self.cursor().kind == Kind::Label).then(|| self.cursor().take());
+        let name = self.new_name(label.map(|label| Name::read(&label[..label.len() - 1])), span)?;
+        let mut data = BlockData { name: name.text().map(Into::into), insts: Vec::new() };
+        self.markup.block_numbers.push(if let Name::Number(number) = name { Some(number) } else { None });
+        let Referent::Block(block) = self.define(name, span, Self::new_block)? else {
+            return Err(self.error(span, "this label is used as a value"));
+        };
+        self.places[block] = self.function.blocks.next_key();
+        loop {
+            let inst = self.instruction()?;
+            data.insts.push(inst);
+            if self.function[inst].op.effects().contains(Effects::TERMINATES) {
+                self.function.blocks.push(data);
+                return Ok(());
+            }
+        }
+    }
+
+    /// Passes the rest of a `uselistorder` directive, which ends with a list in braces.
+    fn skip_use_order(&mut self) -> Result<()> {
+        while !self.cursor().eat(Kind::Comma) {
+            self.cursor().skip()?;
+        }
+        self.cursor().skip()
+    }
+
+    /// Checks a number that is being defined, or gives the next one to what has no name.
+    fn new_name(&mut self, name: Option<Name<'a>>, span: Span) -> Result<Name<'a>> {
+        let name = name.unwrap_or(Name::Number(self.next_number));
+        if let Name::Number(number) = name {
+            if number < self.next_number && self.locals.get(&name).is_none_or(|local| local.awaited.is_some())
+            {
+                return Err(
+                    self.error(span, format!("numbers must rise; expected `%{}` or more", self.next_number))
+                );
+            }
+            self.next_number = number.saturating_add(1);
+        }
+        Ok(name)
+    }
+
+    fn define(&mut self, name: Name<'a>, span: Span, new: NewLocal) -> Result<Referent> {
+        match self.locals.entry(name) {
+            Entry::Vacant(entry) => {
+                let referent = new(&mut self.function, &mut self.places);
+                Ok(entry.insert(Local { referent, awaited: None }).referent)
+            }
+            Entry::Occupied(mut entry) => match entry.get_mut().awaited.take() {
+                Some(_) => Ok(entry.get().referent),
+                None => {
+                    Err(Error::new(self.reader.text, span, format!("`%{}` is defined twice", entry.key())))
+                }
+            },
+        }
+    }
+
+    /// The value that is defined at `span`, under this name or else the next number.
+    pub fn define_value(&mut self, name: Option<Name<'a>>, span: Span) -> Result<Value> {
+        let name = self.new_name(name, span)?;
+        let text = name.text().map(Into::into);
+        let Referent::Value(value) = self.define(name, span, Self::new_value)? else {
+            return Err(self.error(span, "this value is used as a label"));
+        };
+        self.function[value].name = text;
+        Ok(value)
+    }
+
+    fn new_value(function: &mut Function, _: &mut PrimaryMap<Block, Block>) -> Referent {
+        Referent::Value(function.values.push(ValueData::new(Op::Unreachable, [], UNTOLD)))
+    }
+
+    fn new_block(_: &mut Function, places: &mut PrimaryMap<Block, Block>) -> Referent {
+        Referent::Block(places.push(Block::new(0)))
+    }
+
+    /// Reads the use of a local name, which may come before its definition.
+    fn mention(&mut self, new: NewLocal) -> Result<Mention> {
+        let span = self.cursor().span();
+        let name = Name::of(self.cursor().expect(Kind::Local)?);
+        let awaited = || Local { referent: new(&mut self.function, &mut self.places), awaited: Some(span) };
+        let mention = Mention { span, referent: self.locals.entry(name).or_insert_with(awaited).referent };
+        self.markup.mentions.push(mention);
+        Ok(mention)
+    }
+
+    /// Reads the name of a block, and adds it to the instruction's targets.
+    pub fn target(&mut self) -> Result<Block> {
+        match self.mention(Self::new_block)? {
+            Mention { referent: Referent::Block(block), .. } => {
+                self.targets.push(block);
+                Ok(block)
+            }
+            Mention { span, .. } => Err(self.error(span, "expected a label, found a value")),
+        }
+    }
+
+    /// Reads a type and a value of it, and adds that to the instruction's operands.
+    pub fn typed_operand(&mut self) -> Result<Type> {
+        let ty = self.reader.value_type()?;
+        self.operand(ty).map(|()| ty)
+    }
+
+    /// Reads a value of type `ty`, which may be [`UNTOLD`], and adds it to the instruction's operands.
+    pub fn operand(&mut self, ty: Type) -> Result<()> {
+        if self.cursor().kind != Kind::Local {
+            let start = self.cursor().start();
+            let value = self.constant(ty)?;
+            let span = self.cursor().since(start);
+            self.markup.mentions.push(Mention { span, referent: Referent::Value(value) });
+            self.args.push(value);
+            return Ok(());
+        }
+        let Mention { span, referent } = self.mention(Self::new_value)?;
+        let Referent::Value(value) = referent else {
+            return Err(self.error(span, "expected a value, found a label"));
+        };
+        self.args.push(value);
+        self.tell_type(value, ty).map_err(|known| {
+            self.error(span, format!("`{}` has type `{known}`, not `{ty}`", &self.reader.text[span.range()]))
+        })
+    }
+
+    /// Records the type of a value. The error is the other type that it is known to have.
+    pub fn tell_type(&mut self, value: Value, ty: Type) -> std::result::Result<(), Type> {
+        match &mut self.function[value].ty {
+            known if *known == ty || ty == UNTOLD => {}
+            known @ &mut UNTOLD => *known = ty,
+            known => return Err(*known),
+        }
+        Ok(())
+    }
+
+    /// Reads a constant. Equal ones are one value.
+    fn constant(&mut self, ty: Type) -> Result<Value> {
+        let start = self.cursor().clone();
+        if let Type::Scalar(Scalar::Pointer(_)) = ty {
+            if let Some((global, offset)) = self.reader.address()? {
+                return Ok(self.spelled_constant(ty, start.start(), |_| Op::Global(global, offset)));
+            }
+            self.reader.cursor = start.clone();
+        }
+        self.lanes.clear();
+        let is_plain = match ty.is_modelled() {
+            true => self.reader.lanes(ty, &mut self.lanes)?,
+            false => self.reader.skip_constant().map(|()| false)?,
+        };
+        if !is_plain {
+            return Ok(self.spelled_constant(ty, start.start(), |text| Op::OpaqueConst(text.into())));
+        }
+        let equal = self.plain_constants.get(self.lanes.as_slice()).into_iter().flatten();
+        if let Some(&value) = equal.into_iter().find(|&&value| self.function[value].ty == ty) {
+            return Ok(value);
+        }
+        let constant: Constant = self.lanes.iter().copied().collect();
+        let value = self.function.add_constant(ty, constant.clone());
+        self.plain_constants.entry(constant).or_default().push(value);
+        Ok(value)
+    }
+
+    /// The value of the constant that has just been read from `start`, and is known by its text.
+    fn spelled_constant(&mut self, ty: Type, start: u32, op: impl FnOnce(&str) -> Op) -> Value {
+        let span = self.cursor().since(start);
+        let text = &self.reader.text[span.range()];
+        let data = || ValueData { origin: Origin::Read(span), ..ValueData::new(op(text), [], ty) };
+        *self.other_constants.entry((ty, text)).or_insert_with(|| self.function.values.push(data()))
+    }
+
+    /// Checks that every name is defined, and numbers the blocks in the order of the text.
+    fn finish(&mut self) -> Result<()> {
+        if let Some(span) = self.locals.values().filter_map(|local| local.awaited).min() {
+            return Err(self.error(span, format!("`{}` is not defined", &self.reader.text[span.range()])));
+        }
+        for &value in &self.untold {
+            let data = &mut self.function[value];
+            if data.ty == UNTOLD {
+                let is_pointer = matches!(data.op, Op::Alloca(..) | Op::Gep(_));
+                data.ty = if is_pointer { Scalar::PTR.into() } else { Type::Opaque(Symbol::new("?")) };
+            }
+        }
+        let place = |block: &mut Block| *block = self.places[*block];
+        if self.places.iter().any(|(block, &place)| block != place) {
+            self.function.values.values_mut().flat_map(|data| data.op.blocks_mut()).for_each(place);
+            for mention in &mut self.markup.mentions {
+                if let Referent::Block(block) = &mut mention.referent {
+                    place(block);
+                }
+            }
+        }
+        self.function.values.shrink_to_fit();
+        self.markup.mentions.shrink_to_fit();
+        Ok(())
+    }
+}
+
+/// Makes the value or the block that a new name stands for.
+type NewLocal = fn(&mut Function, &mut PrimaryMap<Block, Block>) -> Referent;

@@ -1,0 +1,188 @@
+//! Reads calls, and tells the intrinsics that are modelled from other callees.
+
+use super::Reader;
+use super::attributes::Traits;
+use super::body::{Body, UNTOLD};
+use super::instruction::Draft;
+use super::opcode::ANYTHING;
+use crate::ir::{Effects, Flags, Intrinsic, LaneOp, Op, Syntax, Type};
+use crate::text::Result;
+use crate::text::cursor::Kind;
+use crate::text::name::global_name;
+use crate::text::outline::Entity;
+
+/// What is known of a function from its name and its declaration.
+#[derive(Clone, Default)]
+pub struct Callee {
+    /// The operation of a call, if its arguments suit. A size in it is yet to be filled in.
+    op: Option<Op>,
+    traits: Traits,
+}
+
+/// Intrinsics that are not modelled, and that LLVM knows to have no effects whatever their declaration says.
+const PURE: &[&str] = &[
+    "sin",
+    "cos",
+    "tan",
+    "exp",
+    "exp2",
+    "exp10",
+    "log",
+    "log2",
+    "log10",
+    "pow",
+    "powi",
+    "lrint",
+    "llrint",
+    "lround",
+    "llround",
+    "canonicalize",
+    "is.fpclass",
+    "minimumnum",
+    "maximumnum",
+    "sshl.sat",
+    "ushl.sat",
+    "vscale",
+];
+
+impl<'a> Reader<'a> {
+    fn callee(&mut self) -> Result<Callee> {
+        let token = self.cursor.text();
+        if let Some(callee) = self.callees.get(token) {
+            return Ok(callee.clone());
+        }
+        self.outline.check_defined(&self.cursor)?;
+        let (name, mut callee) = (global_name(token), Callee::default());
+        if let Some(&Entity::Function { attributes, .. }) = self.outline.globals.get(&name) {
+            callee.traits = self.traits_in(attributes)?;
+        }
+        if let Some(name) = name.strip_prefix("llvm.") {
+            callee.op = intrinsic(name);
+            let only_computes = matches!(callee.op, Some(Op::Lanewise(_) | Op::Reduce(_) | Op::Intrinsic(_)));
+            if only_computes || PURE.contains(&stem(name)) {
+                callee.traits.add(Traits::PURE);
+            }
+        }
+        self.callees.insert(token, callee.clone());
+        Ok(callee)
+    }
+}
+
+/// An intrinsic's name without its type suffixes, each of which is a few letters and then a digit.
+fn stem(name: &str) -> &str {
+    let is_type = |suffix: &str| {
+        let letters = suffix.find(|c: char| c.is_ascii_digit()).map(|digit| &suffix[..digit]);
+        matches!(letters, Some("i" | "f" | "bf" | "ppcf" | "p" | "v" | "nxv"))
+    };
+    name.match_indices('.').find(|&(dot, _)| is_type(&name[dot + 1..])).map_or(name, |(dot, _)| &name[..dot])
+}
+
+/// The operation of the intrinsic `llvm.NAME`.
+fn intrinsic(name: &str) -> Option<Op> {
+    let stem = stem(name);
+    if let Some(reduction) = stem.strip_prefix("vector.reduce.") {
+        return LaneOp::all().find(|op| op.reduction_name() == Some(reduction)).map(Op::Reduce);
+    }
+    match stem {
+        "memcpy" | "memcpy.inline" | "memmove" => Some(Op::MemCopy(0)),
+        "memset" | "memset.inline" => Some(Op::MemSet(0)),
+        "assume" => Some(Op::Assume),
+        "lifetime.start" | "lifetime.end" | "experimental.noalias.scope.decl" | "donothing" | "prefetch" => {
+            Some(Op::Hint)
+        }
+        _ if stem.starts_with("dbg.") => Some(Op::Debug),
+        _ => LaneOp::all()
+            .find(|op| op.syntax() == Syntax::Intrinsic && op.name() == stem)
+            .map(Op::Lanewise)
+            .or_else(|| Intrinsic::named(name).map(Op::Intrinsic)),
+    }
+}
+
+impl<'a> Body<'_, 'a> {
+    /// Reads a `call`, an `invoke` or a `callbr` from after its flags. Its keyword has the effects `own`.
+    pub fn call(&mut self, own: Effects) -> Result<Draft<'a>> {
+        let attributes = self.reader.value_attributes()?;
+        let mut draft = Draft::opaque(own, self.reader.type_and_result()?.1);
+        draft.attributes.extend(attributes.map(|attributes| (None, attributes)));
+        let mut callee = Callee::default();
+        match self.cursor().kind {
+            Kind::Global => {
+                callee = self.reader.callee()?;
+                draft.callee = Some(self.cursor().take());
+            }
+            Kind::Local => self.operand(UNTOLD)?,
+            _ => self.reader.skip_constant()?,
+        }
+        self.arguments(&mut draft)?;
+        let traits = self.reader.call_traits()?;
+        callee.traits.add(traits);
+        let has_bundles = self.cursor().kind == Kind::OpenSquare;
+        if has_bundles || own.contains(Effects::TERMINATES) {
+            self.scan()?;
+        }
+        let is_assume = callee.op == Some(Op::Assume);
+        let effects = if has_bundles && !is_assume { ANYTHING } else { callee.traits.effects() };
+        let is_plain = own.is_empty() && !has_bundles && traits.float_environment == 0;
+        let op = callee.op.filter(|_| is_plain).and_then(|op| self.with_immediates(op, &mut draft));
+        draft.op = op.ok_or(own | effects);
+        Ok(draft)
+    }
+
+    fn arguments(&mut self, draft: &mut Draft) -> Result<()> {
+        self.cursor().expect(Kind::OpenParen)?;
+        while self.cursor().kind != Kind::CloseParen && !self.cursor().eat(Kind::Ellipsis) {
+            if self.cursor().eat_word("metadata") {
+                self.metadata_argument()?;
+            } else if self.cursor().eat_word("label") {
+                self.target()?;
+                self.targets.pop();
+            } else {
+                let (ty, attributes) = (self.reader.value_type()?, self.reader.value_attributes()?);
+                draft
+                    .attributes
+                    .extend(attributes.map(|attributes| (Some(self.args.len() as u32), attributes)));
+                self.operand(ty)?;
+            }
+            if !self.cursor().eat(Kind::Comma) {
+                break;
+            }
+        }
+        self.cursor().expect(Kind::CloseParen).map(drop)
+    }
+
+    fn metadata_argument(&mut self) -> Result<()> {
+        match self.cursor().kind {
+            Kind::Node | Kind::String => self.reader.skip(),
+            Kind::Metadata => {
+                self.cursor().advance();
+                self.scan_brackets()
+            }
+            _ => self.typed_operand().map(drop),
+        }
+    }
+
+    /// Completes an intrinsic's operation from its last arguments, if they are constants that suit it.
+    fn with_immediates(&self, op: Op, draft: &mut Draft) -> Option<Op> {
+        let constant = |position: usize| {
+            let arg = *self.args.get(position)?;
+            self.function.splat(arg).filter(|_| matches!(self.function[arg].ty, Type::Scalar(_)))
+        };
+        match op {
+            Op::Lanewise(lanewise) if lanewise.allowed_flags().contains(Flags::EDGE_IS_POISON) => {
+                draft.flags.set(Flags::EDGE_IS_POISON, constant(1)? != 0);
+                draft.immediates = 1;
+                Some(op)
+            }
+            Op::MemCopy(_) | Op::MemSet(_) => {
+                let (size, is_volatile) = (constant(2)?.try_into().ok()?, constant(3)? != 0);
+                draft.immediates = 2;
+                (!is_volatile).then_some(if op == Op::MemCopy(0) {
+                    Op::MemCopy(size)
+                } else {
+                    Op::MemSet(size)
+                })
+            }
+            _ => Some(op),
+        }
+    }
+}

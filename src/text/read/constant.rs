@@ -1,0 +1,255 @@
+//! Reads constants: as lanes where they are plain numbers, and else as a stretch of text.
+
+use half::f16;
+
+use super::Reader;
+use super::opcode::starts_expression;
+use crate::ir::{Aggregate, Constant, Lane, Scalar, Type};
+use crate::text::Result;
+use crate::text::cursor::{Cursor, Kind};
+use crate::text::name::unescape;
+use crate::text::outline::Outline;
+
+/// Reads a constant of type `ty` as a person writes it: the types may be left out, and a float may be
+/// any decimal number, `inf` or `nan`. So `<4 x i8> <i8 1, i8 2, i8 3, i8 4>` may be `<1, 2, 3, 4>`.
+pub fn parse_constant(text: &str, ty: Type) -> Result<Constant> {
+    read_informally(text, |reader| reader.element_type(ty).map(|()| ty)).map(|(_, constant)| constant)
+}
+
+/// Like [`parse_constant`], for a constant that starts with its type, such as `[2 x i8] [1, 2]`.
+pub fn parse_typed_constant(text: &str) -> Result<(Type, Constant)> {
+    read_informally(text, |reader| reader.value_type())
+}
+
+fn read_informally(text: &str, ty: impl FnOnce(&mut Reader) -> Result<Type>) -> Result<(Type, Constant)> {
+    let outline = Outline::default();
+    let mut reader = Reader { informal: true, ..Reader::new(text, &outline) };
+    let (ty, mut lanes) = (ty(&mut reader)?, Vec::new());
+    let start = reader.cursor.start();
+    if ty.lane_count().is_none_or(|count| count > MAX_CONSTANT_LANES) || !reader.lanes(ty, &mut lanes)? {
+        let limit = format!("expected at most {MAX_CONSTANT_LANES} integers or floats");
+        return Err(reader.cursor.error(reader.cursor.since(start), limit));
+    }
+    reader.cursor.expect(Kind::End)?;
+    Ok((ty, lanes.into_iter().collect()))
+}
+
+/// The most lanes that are read of a constant in memory.
+pub const MAX_CONSTANT_LANES: u64 = 1 << 20;
+
+/// Whether a constant starts at the cursor.
+pub fn starts_constant(cursor: &Cursor) -> bool {
+    match cursor.kind {
+        Kind::Global | Kind::Int | Kind::Float | Kind::Bytes => true,
+        Kind::OpenAngle | Kind::OpenSquare | Kind::OpenBrace => true,
+        Kind::Word => match cursor.text() {
+            "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" => true,
+            "asm" | "blockaddress" | "dso_local_equivalent" | "no_cfi" | "ptrauth" => true,
+            _ => starts_expression(cursor),
+        },
+        _ => false,
+    }
+}
+
+impl Reader<'_> {
+    /// Passes a constant of any type.
+    pub(super) fn skip_constant(&mut self) -> Result<()> {
+        if !starts_constant(&self.cursor) {
+            return Err(self.cursor.expected("a value"));
+        }
+        match self.cursor.word() {
+            "" | "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" => self.skip(),
+            first => {
+                while self.cursor.eat(Kind::Word) {}
+                if first == "asm" {
+                    self.cursor.string()?;
+                    self.cursor.expect(Kind::Comma)?;
+                } else if first == "getelementptr" && self.cursor.peek().kind == Kind::Int {
+                    // The bounds of `inrange`.
+                    self.skip()?;
+                }
+                self.skip()
+            }
+        }
+    }
+
+    /// Reads a constant whose type has no opaque part, and appends its lanes. Returns whether they are
+    /// all known, which addresses and expressions are not.
+    pub(super) fn lanes(&mut self, ty: Type, lanes: &mut Vec<Lane>) -> Result<bool> {
+        let mut fill = |lane| lanes.extend(std::iter::repeat_n(lane, ty.lane_count().unwrap_or(0) as usize));
+        match (self.cursor.kind, self.cursor.text(), ty) {
+            (Kind::Int, _, Type::Scalar(lane @ Scalar::Int(_))) => {
+                lanes.push(Lane::Bits(self.integer(lane)?))
+            }
+            (Kind::OpenAngle | Kind::OpenSquare | Kind::OpenBrace, ..) => return self.elements(ty, lanes),
+            (Kind::Word, "poison", _) => fill(Lane::Poison),
+            (Kind::Word, "undef", _) => fill(Lane::Undef),
+            (Kind::Word, "zeroinitializer", _) | (Kind::Word, "null", Type::Scalar(Scalar::Pointer(_))) => {
+                fill(Lane::Bits(0))
+            }
+            (Kind::Word, word @ ("true" | "false"), Type::Scalar(Scalar::BOOL)) => {
+                fill(Lane::Bits((word == "true").into()))
+            }
+            (Kind::Word, "splat", Type::Vector(lane, count)) => {
+                self.cursor.advance();
+                let is_known = self.parenthesised(|reader| reader.element(lane.into(), lanes))?;
+                if let Some(&last) = lanes.last() {
+                    lanes.extend(std::iter::repeat_n(last, count as usize - 1));
+                }
+                return Ok(is_known);
+            }
+            (Kind::Bytes, text, _) => {
+                let bytes = unescape(&text[2..text.len() - 1]);
+                if ty != Type::array(Scalar::I8.into(), bytes.len() as u64) {
+                    return Err(self.mismatch(ty));
+                }
+                lanes.extend(bytes.into_iter().map(|byte| Lane::Bits(byte.into())));
+            }
+            (kind, _, Type::Scalar(lane)) if lane.is_float() && (kind == Kind::Float || self.informal) => {
+                lanes.push(Lane::Bits(self.float(lane)?))
+            }
+            (Kind::Global, _, Type::Scalar(Scalar::Pointer(_))) => return self.skip().map(|()| false),
+            (Kind::Word, word, _) if !matches!(word, "true" | "false" | "null" | "none" | "splat") => {
+                return self.skip_constant().map(|()| false);
+            }
+            _ => return Err(self.mismatch(ty)),
+        }
+        self.cursor.advance();
+        Ok(true)
+    }
+
+    fn mismatch(&self, ty: Type) -> crate::text::Error {
+        self.cursor.expected(&format!("a value of type `{ty}`"))
+    }
+
+    /// Reads the brackets of a vector, an array or a struct, and what is between them.
+    fn elements(&mut self, ty: Type, lanes: &mut Vec<Lane>) -> Result<bool> {
+        let (openers, count): (&[Kind], u64) = match ty {
+            Type::Vector(_, count) => (&[Kind::OpenAngle], count.into()),
+            Type::Aggregate(aggregate) => match aggregate.as_ref() {
+                Aggregate::Array { length, .. } => (&[Kind::OpenSquare], *length),
+                Aggregate::Struct { fields, packed, .. } => {
+                    (&[Kind::OpenAngle, Kind::OpenBrace][usize::from(!packed)..], fields.len() as u64)
+                }
+            },
+            _ => return Err(self.mismatch(ty)),
+        };
+        let start = self.cursor.start();
+        if !openers.iter().all(|&opener| self.cursor.eat(opener)) {
+            return Err(self.mismatch(ty));
+        }
+        let (mut is_known, mut found) = (true, 0);
+        while found < count && (found == 0 || self.cursor.eat(Kind::Comma)) {
+            let element = ty.lane().map(Type::from).or_else(|| ty.field(found as u32));
+            is_known &= self.element(element.unwrap_or(Type::Void), lanes)?;
+            found += 1;
+        }
+        if self.cursor.kind == Kind::Comma || found < count && self.cursor.kind.is_closer() {
+            let span = crate::ir::Span { start, ..self.cursor.span() };
+            return Err(self.cursor.error(span, format!("a value of type `{ty}` has {count} elements")));
+        }
+        for closer in openers.iter().rev().filter_map(|opener| opener.closer()) {
+            self.cursor.expect(closer)?;
+        }
+        Ok(is_known)
+    }
+
+    /// Reads `ty` and a constant of it.
+    fn element(&mut self, ty: Type, lanes: &mut Vec<Lane>) -> Result<bool> {
+        self.element_type(ty)?;
+        self.lanes(ty, lanes)
+    }
+
+    fn element_type(&mut self, ty: Type) -> Result<()> {
+        if self.informal {
+            let spelling = ty.to_string();
+            let (mut wanted, mut found) = (Cursor::new(&spelling, 0), self.cursor.clone());
+            while wanted.kind != Kind::End && wanted.text() == found.take() {
+                wanted.advance();
+            }
+            // The type `{}` is spelled like its value.
+            if wanted.kind == Kind::End
+                && !matches!(found.kind, Kind::End | Kind::Comma)
+                && !found.kind.is_closer()
+            {
+                self.cursor = found;
+            }
+            return Ok(());
+        }
+        let start = self.cursor.start();
+        match self.ty()? {
+            found if found == ty => Ok(()),
+            found => {
+                Err(self.cursor.error(self.cursor.since(start), format!("expected `{ty}`, found `{found}`")))
+            }
+        }
+    }
+
+    /// The bits of the integer at the cursor. Like LLVM, it drops those that do not fit.
+    pub(super) fn integer(&self, lane: Scalar) -> Result<u128> {
+        let text = self.cursor.text();
+        let (digits, radix) = match text.as_bytes()[0] {
+            b'-' => (&text[1..], 10),
+            b'u' | b's' => (&text[3..], 16),
+            _ => (text, 10),
+        };
+        let digits = digits.chars().filter_map(|digit| digit.to_digit(radix));
+        let size =
+            digits.fold(0u128, |size, digit| size.wrapping_mul(radix.into()).wrapping_add(digit.into()));
+        let (bits, limit) = match text.as_bytes()[0] {
+            b'-' => (size.wrapping_neg(), lane.ones() / 2 + 1),
+            // The highest set bit is the sign.
+            b's' if size != 0 => (size | u128::MAX << size.ilog2(), lane.ones()),
+            _ => (size, lane.ones()),
+        };
+        if self.informal && size > limit {
+            return Err(self.cursor.error(self.cursor.span(), format!("this does not fit in `{lane}`")));
+        }
+        Ok(bits & lane.ones())
+    }
+
+    /// The bits of the float at the cursor. LLVM spells every float as the double of equal value.
+    fn float(&mut self, lane: Scalar) -> Result<u128> {
+        let mut text = self.cursor.text();
+        if self.informal {
+            // Such numbers as `-inf` and `1e9` are several tokens.
+            let rest = &self.text[self.cursor.start() as usize..];
+            text =
+                rest.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).next().unwrap_or(rest);
+            let end = self.cursor.start() + text.len() as u32;
+            while self.cursor.span().end < end {
+                self.cursor.advance();
+            }
+        }
+        let double = match text.strip_prefix("0x") {
+            Some(half) if lane == Scalar::Half && half.starts_with('H') => {
+                return u16::from_str_radix(&half[1..], 16)
+                    .map(Into::into)
+                    .map_err(|_| self.mismatch(lane.into()));
+            }
+            Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
+            None => text.parse().ok(),
+        };
+        let double = double.ok_or_else(|| self.mismatch(lane.into()))?;
+        let (bits, is_exact) = narrow(double, lane);
+        if !is_exact && !self.informal {
+            return Err(self.cursor.error(self.cursor.span(), format!("no `{lane}` has exactly this value")));
+        }
+        Ok(bits.into())
+    }
+}
+
+/// The nearest float of type `lane`, and whether it is equal. A NaN keeps its sign and payload.
+fn narrow(double: f64, lane: Scalar) -> (u64, bool) {
+    let (bits, back, fraction) = match lane {
+        Scalar::Half => (f16::from_f64(double).to_bits().into(), f16::from_f64(double).to_f64(), 10),
+        Scalar::Float => ((double as f32).to_bits().into(), (double as f32).into(), 23),
+        _ => return (double.to_bits(), true),
+    };
+    if !double.is_nan() {
+        return (bits, back == double);
+    }
+    let (dropped, sign) = (52 - fraction, double.to_bits() >> 63 << (lane.bits() - 1));
+    let rest = double.to_bits() >> dropped & (lane.ones() >> 1) as u64;
+    (sign | rest, double.to_bits().trailing_zeros() >= dropped)
+}

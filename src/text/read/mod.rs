@@ -1,0 +1,150 @@
+//! The reader. It outlines a module, then reads each function, and reads a type, a global or an
+//! attribute group when a function first needs it, so that their order does not matter.
+
+mod attributes;
+mod body;
+mod call;
+mod constant;
+mod global;
+mod instruction;
+mod opaque;
+mod opcode;
+mod types;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use constant::{parse_constant, parse_typed_constant};
+pub use opcode::starts_statement;
+
+use super::cursor::{Cursor, Kind};
+use super::name::Name;
+use super::outline::Outline;
+use super::{Error, Module, Result};
+use crate::ir::{self, DataLayout, Global, Span, Type};
+
+/// How deep types and constants may nest. Real programs stay below 50.
+pub const MAX_NESTING: u32 = 200;
+
+/// Reads and verifies a module.
+///
+/// ```
+/// let module = lanefold::text::parse("define i8 @id(i8 %x) {\n  ret i8 %x\n}\n")?;
+/// assert_eq!(module.functions[0].name, "id");
+/// # Ok::<(), lanefold::text::Error>(())
+/// ```
+pub fn parse(text: impl Into<Arc<str>>) -> Result<Module> {
+    let text: Arc<str> = text.into();
+    if u32::try_from(text.len()).is_err() {
+        return Err(Error::new(&text, Span::default(), "a module must be smaller than 4 GiB"));
+    }
+    let outline = Outline::new(&text)?;
+    let mut reader = Reader::new(&text, &outline);
+    reader.check_variables()?;
+    let mut functions = Vec::with_capacity(outline.definitions.len());
+    let mut definitions = Vec::with_capacity(outline.definitions.len());
+    for &(header, body) in &outline.definitions {
+        let function = body::read(&mut reader, &text, header, body)?;
+        ir::verify(&function).map_err(|error| {
+            let place = error.value.and_then(|value| function[value].origin.span());
+            Error::new(&text, place.unwrap_or(header), error.message)
+        })?;
+        definitions.push((function.name.clone(), Span { start: header.start, end: body.end }));
+        functions.push(function);
+    }
+    let intrinsics = outline.globals.keys().filter(|name| name.starts_with("llvm."));
+    Ok(Module {
+        functions,
+        triple: outline.triple.map(Into::into),
+        definitions,
+        intrinsics: intrinsics.map(|name| name.as_ref().into()).collect(),
+        text: text.clone(),
+    })
+}
+
+/// A cursor into a module, with what has been read of its top-level entities.
+struct Reader<'a> {
+    cursor: Cursor<'a>,
+    text: &'a str,
+    outline: &'a Outline<'a>,
+    layout: Arc<DataLayout>,
+    types: FxHashMap<Name<'a>, Type>,
+    globals: FxHashMap<&'a str, Option<Arc<Global>>>,
+    groups: FxHashMap<&'a str, attributes::Traits>,
+    callees: FxHashMap<&'a str, call::Callee>,
+    /// How many types or constants enclose the cursor.
+    nesting: u32,
+    /// Whether constants are a person's, who may leave out types and write any number as a float.
+    informal: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, outline: &'a Outline<'a>) -> Self {
+        Self {
+            cursor: Cursor::new(text, 0),
+            text,
+            outline,
+            layout: Arc::new(outline.layout.clone()),
+            types: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            groups: FxHashMap::default(),
+            callees: FxHashMap::default(),
+            nesting: 0,
+            informal: false,
+        }
+    }
+
+    /// Reads another part of the text, and comes back.
+    fn visit<T>(&mut self, span: Span, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let here = std::mem::replace(&mut self.cursor, Cursor::within(self.text, span));
+        let result = read(self);
+        self.cursor = here;
+        result
+    }
+
+    /// Reads something that may hold its like, without letting the stack overflow.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.nesting == MAX_NESTING {
+            return Err(self.too_deep());
+        }
+        self.nesting += 1;
+        let result = read(self);
+        self.nesting -= 1;
+        result
+    }
+
+    fn too_deep(&self) -> Error {
+        self.cursor.error(self.cursor.span(), format!("this nests more than {MAX_NESTING} levels deep"))
+    }
+
+    /// Reads items between commas, up to and with the bracket `closer`.
+    fn list(&mut self, closer: Kind, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        if self.cursor.kind != closer {
+            item(self)?;
+            while self.cursor.eat(Kind::Comma) {
+                item(self)?;
+            }
+        }
+        self.cursor.expect(closer).map(drop)
+    }
+
+    /// Reads something between parentheses.
+    fn parenthesised<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.cursor.expect(Kind::OpenParen)?;
+        let result = read(self)?;
+        self.cursor.expect(Kind::CloseParen)?;
+        Ok(result)
+    }
+
+    /// Passes one token or one pair of brackets, in which every global and node must be defined.
+    fn skip(&mut self) -> Result<()> {
+        self.cursor.skip_and_visit(|at| self.outline.check_defined(at))
+    }
+
+    /// Passes a keyword, with its arguments if it has any.
+    fn skip_keyword(&mut self) -> Result<()> {
+        self.cursor.advance();
+        if self.cursor.kind == Kind::OpenParen { self.skip() } else { Ok(()) }
+    }
+}
