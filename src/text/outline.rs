@@ -169,7 +169,8 @@ impl<'a> Outline<'a> {
     fn rest(&mut self, cursor: &mut Cursor<'a>) -> Result<Span> {
         let start = cursor.start();
         loop {
-            let needs_more = matches!(cursor.kind, Kind::Comma | Kind::Equals | Kind::Metadata);
+            let needs_more =
+                matches!(cursor.kind, Kind::Comma | Kind::Equals | Kind::Metadata) && cursor.text() != "!";
             self.skip(cursor)?;
             if !needs_more && (cursor.kind == Kind::End || starts_entity(cursor)) {
                 return Ok(cursor.since(start));
