@@ -1,0 +1,122 @@
+//! One function's machine code, before it has an address.
+
+use std::cell::RefCell;
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{self as clif, ExternalName};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_module::Linkage;
+
+use super::graph::Body;
+use super::lower::lower;
+use super::symbol::Symbol;
+use super::{Convention, Error, isa};
+use crate::ir::Function;
+use crate::target::Target;
+
+/// A compiled function, as it goes into an object file.
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub(super) name: String,
+    pub(super) target: Target,
+    pub(super) linkage: Linkage,
+    pub(super) signature: clif::Signature,
+    pub(super) bytes: Vec<u8>,
+    pub(super) alignment: u64,
+    pub(super) relocations: Vec<Relocation>,
+    block_starts: Vec<u32>,
+}
+
+/// A place in the code that the linker fills with an address.
+#[derive(Clone, Debug)]
+pub(super) struct Relocation {
+    pub offset: u32,
+    pub kind: Reloc,
+    pub symbol: Symbol,
+    pub addend: i64,
+}
+
+impl Code {
+    /// Compiles a verified function to position-independent code, in the convention that
+    /// [`Convention::of`] gives it.
+    pub fn compile(function: &Function, target: Target) -> Result<Self, Error> {
+        let isa = &**isa::for_objects(target);
+        let convention = Convention::of(function, isa);
+        Self::finish(function, convention, lower(function, convention, target, isa)?, target, isa)
+    }
+
+    pub(super) fn finish(
+        function: &Function,
+        convention: Convention,
+        body: Body,
+        target: Target,
+        isa: &dyn TargetIsa,
+    ) -> Result<Self, Error> {
+        thread_local! {
+            /// Its tables keep their memory from one function to the next.
+            static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+        }
+        CONTEXT.with_borrow_mut(|context| {
+            context.clear();
+            context.func = body.func;
+            context
+                .compile(isa, &mut ControlPlane::default())
+                .map_err(|error| Error::cranelift(error.inner))?;
+            let compiled = context.take_compiled_code().expect("it has just been compiled");
+            let relocations = compiled.buffer.relocs().iter().map(|reloc| {
+                let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = reloc.target else {
+                    return Err(Error::Cranelift(format!("the code needs {}", reloc.target.display(None))));
+                };
+                let symbol =
+                    body.symbols[context.func.params.user_named_funcs()[name].index as usize].clone();
+                Ok(Relocation { offset: reloc.offset, kind: reloc.kind, symbol, addend: reloc.addend })
+            });
+            Ok(Self {
+                name: convention.symbol(function),
+                target,
+                linkage: Linkage::Export,
+                signature: context.func.signature.clone(),
+                bytes: compiled.code_buffer().to_vec(),
+                alignment: compiled.buffer.alignment.max(isa.function_alignment().preferred).into(),
+                relocations: relocations.collect::<Result<_, _>>()?,
+                block_starts: compiled.bb_starts,
+            })
+        })
+    }
+
+    /// Its symbol, which ends in `.packed` if it does not follow the C convention.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The machine that it runs on.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Its instructions, with the constants and jump tables that they read.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The offset of each basic block.
+    pub fn block_starts(&self) -> &[u32] {
+        &self.block_starts
+    }
+
+    /// The offsets at which the linker puts an address, each with the name of what it points to.
+    pub fn references(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.relocations.iter().map(|relocation| (relocation.offset, relocation.symbol.name()))
+    }
+}
+
+/// The Cranelift IR that [`Code::compile`] compiles.
+pub fn clif(function: &Function, target: Target) -> Result<clif::Function, Error> {
+    let isa = &**isa::for_objects(target);
+    let convention = Convention::of(function, isa);
+    let mut func = lower(function, convention, target, isa)?.func;
+    func.name = clif::UserFuncName::testcase(convention.symbol(function));
+    Ok(func)
+}
