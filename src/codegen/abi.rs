@@ -68,11 +68,8 @@ fn c_signature(function: &Function, isa: &dyn TargetIsa) -> Option<clif::Signatu
     let returns =
         if function.result == Type::Void { Vec::new() } else { vec![pass(function.result, Slot::Return)?] };
     let struct_returns = params.iter().filter(|param| param.purpose == ArgumentPurpose::StructReturn).count();
-    (struct_returns == 0 || struct_returns + returns.len() == 1).then(|| clif::Signature {
-        params,
-        returns,
-        call_conv: isa.default_call_conv(),
-    })
+    (function.has_c_convention && (struct_returns == 0 || struct_returns + returns.len() == 1))
+        .then(|| clif::Signature { params, returns, call_conv: isa.default_call_conv() })
 }
 
 fn c_parameter(ty: Type, attributes: &Attributes, isa: &dyn TargetIsa) -> Option<AbiParam> {

@@ -13,7 +13,7 @@ use super::graph::Body;
 use super::lower::lower;
 use super::symbol::Symbol;
 use super::{Convention, Error, isa};
-use crate::ir::Function;
+use crate::ir::{self, Function};
 use crate::target::Target;
 
 /// A compiled function, as it goes into an object file.
@@ -76,7 +76,12 @@ impl Code {
             Ok(Self {
                 name: convention.symbol(function),
                 target,
-                linkage: Linkage::Export,
+                linkage: match function.linkage {
+                    ir::Linkage::External => Linkage::Export,
+                    ir::Linkage::Hidden => Linkage::Hidden,
+                    ir::Linkage::Local => Linkage::Local,
+                    ir::Linkage::Weak | ir::Linkage::Copy => Linkage::Preemptible,
+                },
                 signature: context.func.signature.clone(),
                 bytes: compiled.code_buffer().to_vec(),
                 alignment: compiled.buffer.alignment.max(isa.function_alignment().preferred).into(),

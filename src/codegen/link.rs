@@ -19,6 +19,7 @@ use crate::target::Target;
 /// `none`: the lowering does what pays by itself. The module must resolve the globals that the
 /// function names, constants aside, and any of the [`super::routines`].
 pub fn define(module: &mut dyn Module, function: &Function, convention: Convention) -> Result<FuncId, Error> {
+    crate::ir::verify(function)?;
     let (isa, target) = (module.isa(), isa::target_of(module.isa())?);
     let code = Code::finish(function, convention, lower(function, convention, target, isa)?, target, isa)?;
     let id = module.declare_function(&code.name, code.linkage, &code.signature)?;

@@ -44,7 +44,7 @@ pub use jit::{Jit, supports};
 pub use link::{define, object};
 pub use symbol::routines;
 
-use crate::ir::Type;
+use crate::ir::{Type, VerifyError};
 use crate::target::Target;
 
 /// Why a function cannot be compiled or run.
@@ -92,6 +92,12 @@ pub enum Error {
 impl Error {
     fn cranelift(error: impl std::fmt::Display) -> Self {
         Self::Cranelift(error.to_string())
+    }
+}
+
+impl From<VerifyError> for Error {
+    fn from(error: VerifyError) -> Self {
+        Self::Invalid(error.to_string())
     }
 }
 
