@@ -1,0 +1,59 @@
+; Integer reductions take their lanes in any order. Float reductions do not.
+
+; reachable: 0 lane moves
+define i32 @order_is_free(<4 x i32> %a, <4 x i32> %b) {
+  %x = shufflevector <4 x i32> %a, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %y = shufflevector <4 x i32> %b, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %m = mul <4 x i32> %x, %y
+  %r = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %m)
+  ret i32 %r
+}
+
+; unchanged
+define i32 @a_repeated_lane_counts_twice(<4 x i32> %a) {
+  %x = shufflevector <4 x i32> %a, <4 x i32> poison, <4 x i32> <i32 0, i32 0, i32 2, i32 3>
+  %r = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %x)
+  ret i32 %r
+}
+
+; unchanged
+define float @float_order_matters(<4 x float> %a) {
+  %x = shufflevector <4 x float> %a, <4 x float> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %r = call float @llvm.vector.reduce.fadd.v4f32(float 0.0, <4 x float> %x)
+  ret float %r
+}
+
+; reachable: 0 lane moves
+; has: llvm.vector.reduce.add
+define i32 @ladder(<4 x i32> %a, <4 x i32> %b) {
+  %v = add <4 x i32> %a, %b
+  %h = shufflevector <4 x i32> %v, <4 x i32> poison, <4 x i32> <i32 2, i32 3, i32 poison, i32 poison>
+  %s = add <4 x i32> %v, %h
+  %t = shufflevector <4 x i32> %s, <4 x i32> poison, <4 x i32> <i32 1, i32 poison, i32 poison, i32 poison>
+  %u = add <4 x i32> %s, %t
+  %r = extractelement <4 x i32> %u, i32 0
+  ret i32 %r
+}
+
+; reachable: 0 lane moves
+; has: llvm.vector.reduce.xor
+define i32 @chain_of_scalars(<4 x i32> %v) {
+  %e0 = extractelement <4 x i32> %v, i32 0
+  %e1 = extractelement <4 x i32> %v, i32 1
+  %e2 = extractelement <4 x i32> %v, i32 2
+  %e3 = extractelement <4 x i32> %v, i32 3
+  %s = xor i32 %e0, %e1
+  %t = xor i32 %s, %e2
+  %r = xor i32 %t, %e3
+  ret i32 %r
+}
+
+; lacks: llvm.vector.reduce.add.v3i32
+define i32 @ladder_that_meets_a_lane_twice(<3 x i32> %v) {
+  %h = shufflevector <3 x i32> %v, <3 x i32> poison, <3 x i32> <i32 1, i32 2, i32 poison>
+  %s = add <3 x i32> %v, %h
+  %t = shufflevector <3 x i32> %s, <3 x i32> poison, <3 x i32> <i32 1, i32 poison, i32 poison>
+  %u = add <3 x i32> %s, %t
+  %r = extractelement <3 x i32> %u, i32 0
+  ret i32 %r
+}
