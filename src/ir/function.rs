@@ -156,6 +156,8 @@ pub struct Source {
 pub(crate) struct Markup {
     /// The text from `define` to the opening brace.
     pub header: Span,
+    /// Whether its parameters end with `...`.
+    pub is_variadic: bool,
     /// Each parameter, operand and branch target, in the order of the text. Those of an instruction
     /// start with its operands in their order.
     pub mentions: Vec<Mention>,

@@ -2,9 +2,11 @@
 //! is spelled from the IR, in forms that every LLVM from 14 on reads.
 
 mod constant;
+mod excerpt;
 mod instruction;
 mod listing;
 mod module;
+mod repair;
 mod standalone;
 
 use std::fmt::{self, Display};

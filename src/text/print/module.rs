@@ -1,6 +1,5 @@
 //! Prints a module as its text, with each edited function in the place of its definition.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,14 +7,10 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::listing::{Declarations, Listing, attachments};
+use super::repair::{Renumbering, may_need_repair, repair};
 use super::{commas, put};
 use crate::ir::{Block, Function, Origin, Source, Span, Value};
 use crate::text::Module;
-use crate::text::cursor::{Cursor, Kind};
-use crate::text::name::{Name, global_name};
-
-/// The new label of each numbered block of the edited functions, by its function and its old number.
-type Renumbering<'f> = FxHashMap<(Cow<'f, str>, u32), String>;
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -28,29 +23,25 @@ impl fmt::Display for Module {
         }
         let (mut out, mut copied) = (String::with_capacity(self.text.len()), 0);
         let (mut declarations, mut renumbering) = (Declarations::new(), Renumbering::default());
-        let has = |keyword: &str| memchr::memmem::find(self.text.as_bytes(), keyword.as_bytes()).is_some();
-        let needs_repair = has("blockaddress") || has("uselistorder");
+        let needs_repair = may_need_repair(&self.text);
         for (name, span) in &self.definitions {
             let Some(function) = unplaced.remove(name.as_str()) else { continue };
             out.push_str(&self.text[copied..span.start as usize]);
             copied = span.end as usize;
             let listing = Listing::new(function);
             let Some(source) = self.source_of(function).filter(|source| source.span == *span) else {
-                listing.write_standalone(&mut out, &mut declarations);
+                listing.write_standalone(&mut out, "", &mut declarations);
                 continue;
             };
             listing.write_edited(&mut out, source, &mut declarations);
-            for (block, old) in
-                function.blocks.keys().zip(&source.markup.block_numbers).filter(|_| needs_repair)
-            {
-                renumbering
-                    .extend(old.map(|old| ((name.as_str().into(), old), listing.label(block).to_string())));
+            if needs_repair {
+                renumbering.insert(name.as_str().into(), listing.addresses());
             }
         }
         out.push_str(&self.text[copied..]);
         for function in changed.filter(|function| unplaced.contains_key(&*function.name)) {
             out.push('\n');
-            Listing::new(function).write_standalone(&mut out, &mut declarations);
+            Listing::new(function).write_standalone(&mut out, "", &mut declarations);
             out.push('\n');
         }
         for (_, declaration) in
@@ -58,7 +49,7 @@ impl fmt::Display for Module {
         {
             put!(&mut out, "\n{declaration}");
         }
-        if needs_repair { repair(f, &out, &renumbering) } else { f.write_str(&out) }
+        f.write_str(&if needs_repair { repair(&out, &renumbering) } else { out })
     }
 }
 
@@ -140,41 +131,4 @@ fn trailing_comment(text: &str, span: Span) -> &str {
     let after = &text[span.end as usize..];
     let is_comment = after.trim_start_matches([' ', '\t']).starts_with(';');
     if is_comment { after.lines().next().unwrap_or_default() } else { "" }
-}
-
-/// Writes `text` with each `blockaddress` renumbered, and without the `uselistorder` directives of
-/// constants and globals, whose uses have changed. Both may stand far from the function that changed.
-fn repair(f: &mut fmt::Formatter, text: &str, renumbering: &Renumbering) -> fmt::Result {
-    let (mut cursor, mut copied) = (Cursor::new(text, 0), 0);
-    while cursor.kind != Kind::End {
-        let (start, word) = (cursor.previous_end, cursor.word());
-        cursor.advance();
-        let (span, replacement) = match word {
-            "blockaddress" => {
-                let function = cursor.peek();
-                let block = function.peek().peek();
-                let (Kind::Global, Kind::Local) = (function.kind, block.kind) else { continue };
-                let Name::Number(old) = Name::of(block.text()) else { continue };
-                let Some(label) = renumbering.get(&(global_name(function.text()), old)) else { continue };
-                (block.span(), format!("%{label}"))
-            }
-            "uselistorder" | "uselistorder_bb" => {
-                let mut is_local = false;
-                while cursor.kind != Kind::Comma || cursor.peek().kind != Kind::OpenBrace {
-                    is_local = cursor.kind == Kind::Local && word == "uselistorder";
-                    if cursor.skip().is_err() {
-                        break;
-                    }
-                }
-                if !cursor.eat(Kind::Comma) || cursor.skip().is_err() || is_local {
-                    continue;
-                }
-                (cursor.since(start), String::new())
-            }
-            _ => continue,
-        };
-        write!(f, "{}{replacement}", &text[copied..span.start as usize])?;
-        copied = span.end as usize;
-    }
-    f.write_str(&text[copied..])
 }

@@ -62,7 +62,12 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
         float_environment: 0,
         args: SmallVec::new(),
         targets: Vec::new(),
-        markup: Markup { header, mentions: Vec::with_capacity(2 * lines), block_numbers: Vec::new() },
+        markup: Markup {
+            header,
+            is_variadic: false,
+            mentions: Vec::with_capacity(2 * lines),
+            block_numbers: Vec::new(),
+        },
         untold: Vec::new(),
         lanes: Vec::new(),
         locals: FxHashMap::with_capacity_and_hasher(lines, Default::default()),
@@ -103,12 +108,13 @@ impl<'a> Body<'_, 'a> {
         self.function.result = self.reader.ty()?;
         self.function.name = global_name(self.cursor().expect(Kind::Global)?).as_ref().into();
         self.cursor().expect(Kind::OpenParen)?;
-        while self.cursor().kind != Kind::CloseParen && !self.cursor().eat(Kind::Ellipsis) {
+        while !matches!(self.cursor().kind, Kind::CloseParen | Kind::Ellipsis) {
             self.parameter()?;
             if !self.cursor().eat(Kind::Comma) {
                 break;
             }
         }
+        self.markup.is_variadic = self.cursor().eat(Kind::Ellipsis);
         self.cursor().expect(Kind::CloseParen)?;
         let traits = self.reader.traits_in(Span { start: self.reader.cursor.previous_end, end })?;
         (self.function.optnone, self.float_environment) = (traits.optnone, traits.float_environment);
