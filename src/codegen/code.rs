@@ -16,6 +16,11 @@ use super::{Convention, Error, isa};
 use crate::ir::{self, Function};
 use crate::target::Target;
 
+const CACHE_LINE: u32 = 64;
+
+/// x86's `nopl 0(%rax,%rax)`.
+const NOP: [u8; 8] = [0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0];
+
 /// A compiled function, as it goes into an object file.
 #[derive(Clone, Debug)]
 pub struct Code {
@@ -73,7 +78,7 @@ impl Code {
                     body.symbols[context.func.params.user_named_funcs()[name].index as usize].clone();
                 Ok(Relocation { offset: reloc.offset, kind: reloc.kind, symbol, addend: reloc.addend })
             });
-            Ok(Self {
+            let mut code = Self {
                 name: convention.symbol(function),
                 target,
                 linkage: match function.linkage {
@@ -87,8 +92,27 @@ impl Code {
                 alignment: compiled.buffer.alignment.max(isa.function_alignment().preferred).into(),
                 relocations: relocations.collect::<Result<_, _>>()?,
                 block_starts: compiled.bb_starts,
-            })
+            };
+            code.align_loop(&compiled.bb_edges);
+            Ok(code)
         })
+    }
+
+    /// Shifts the code so that its shortest loop lies in as few cache lines as it can. Cranelift aligns
+    /// no loops, and one line more can cost a short one a fifth of its speed.
+    fn align_loop(&mut self, edges: &[(u32, u32)]) {
+        let end_of =
+            |start| self.block_starts.get(self.block_starts.partition_point(|&other| other <= start));
+        let loops =
+            edges.iter().filter(|(from, to)| to <= from).filter_map(|&(from, to)| Some(to..*end_of(from)?));
+        let Some(body) = loops.min_by_key(|body| body.len()).filter(|_| self.target.is_x86()) else { return };
+        let lines = |shift: &u32| (body.end + shift).div_ceil(CACHE_LINE) - (body.start + shift) / CACHE_LINE;
+        // The constants after the code must stay aligned.
+        let shift = (0..CACHE_LINE).step_by(16).min_by_key(lines).unwrap_or(0);
+        self.bytes.splice(..0, NOP.repeat(shift as usize / NOP.len()));
+        self.relocations.iter_mut().for_each(|relocation| relocation.offset += shift);
+        self.block_starts.iter_mut().for_each(|start| *start += shift);
+        self.alignment = self.alignment.max(CACHE_LINE.into());
     }
 
     /// Its symbol, which ends in `.packed` if it does not follow the C convention.

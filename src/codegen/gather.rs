@@ -1,6 +1,6 @@
 //! Puts vectors together from lanes of others and from scalars, by the target's shuffle plans.
 
-use cranelift_codegen::ir::{Opcode, Type, types};
+use cranelift_codegen::ir::{InstructionData, Opcode, Type, types};
 use smallvec::SmallVec;
 
 use super::bits::low_lane;
@@ -20,6 +20,23 @@ pub(super) enum Piece<'g> {
 }
 
 impl<'g> Piece<'g> {
+    /// A lane of `width` bits, from the operand of the shuffle that makes `register`, if one does.
+    pub fn before_shuffle(register: Node<'g>, width: u32, index: u32) -> Self {
+        let (graph, size) = (register.graph, width as usize / 8);
+        let Some(InstructionData::Shuffle { args, imm, .. }) = register.uncast().definition() else {
+            return Self::Lane(register, index);
+        };
+        let first = graph.with_func(|func| {
+            let bytes = &func.dfg.immediates[imm].as_slice()[index as usize * size..][..size];
+            let first = usize::from(bytes[0]);
+            (first % size == 0 && bytes.iter().map(|&byte| usize::from(byte)).eq(first..first + size))
+                .then_some(first)
+        });
+        first.map_or(Self::Lane(register, index), |first| {
+            Self::Lane(graph.node(args[first / 16]), (first % 16 / size) as u32)
+        })
+    }
+
     /// The piece in the form that is cheapest to gather: a constant, else a lane, else a scalar.
     fn normalised(self, ty: Type) -> Self {
         match self {

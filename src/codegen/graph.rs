@@ -17,7 +17,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::access::Access;
+use super::access::{Access, Region};
 use super::node::Node;
 use super::symbol::{Routine, Symbol};
 use crate::target::Target;
@@ -54,6 +54,12 @@ pub(super) enum Role {
     Load(Access),
     /// It is pinned, and changes these bytes.
     Store(Access),
+}
+
+impl Role {
+    pub fn written_region(&self) -> Option<Region> {
+        if let Self::Store(access) = self { Some(access.region) } else { None }
+    }
 }
 
 struct State {

@@ -14,11 +14,7 @@ pub(super) fn for_objects(target: Target) -> &'static OwnedTargetIsa {
     static ISAS: [OnceLock<OwnedTargetIsa>; Target::ALL.len()] = [const { OnceLock::new() }; _];
     ISAS[target as usize].get_or_init(|| {
         let triple = if target.is_x86() { "x86_64-unknown-linux-gnu" } else { "aarch64-unknown-linux-gnu" };
-        build(
-            triple.parse().expect("the triple is well formed"),
-            target,
-            &["is_pic", "machine_code_cfg_info"],
-        )
+        build(triple.parse().expect("the triple is well formed"), target, &["is_pic"])
     })
 }
 
@@ -62,7 +58,9 @@ fn offers(isa: &dyn TargetIsa, target: Target) -> bool {
 fn build(triple: Triple, target: Target, switches: &[&str]) -> OwnedTargetIsa {
     const KNOWN: &str = "Cranelift knows this setting";
     let mut flags = settings::builder();
-    for switch in switches.iter().chain(&["enable_llvm_abi_extensions", "enable_probestack"]) {
+    for switch in
+        switches.iter().chain(&["machine_code_cfg_info", "enable_llvm_abi_extensions", "enable_probestack"])
+    {
         flags.enable(switch).expect(KNOWN);
     }
     let verify = if cfg!(debug_assertions) { "true" } else { "false" };

@@ -19,7 +19,7 @@ use super::memory::Pointer;
 use super::node::Node;
 use super::symbol::Symbol;
 use super::uses::Uses;
-use super::{Error, intrinsic, schedule};
+use super::{Error, intrinsic, loops, schedule, sums};
 use crate::ir::{Align, Block, Cfg, Extension, Function, LaneOp, Op, Scalar, Shape, Type, Value};
 use crate::target::Target;
 
@@ -39,10 +39,18 @@ pub(super) fn lower(
     if function.layout.big_endian {
         return Err(Error::BigEndian);
     }
-    let function =
-        &*function.expand_intrinsics(|function, call| intrinsic::rule(function, call, target).is_some());
-    let cfg = Cfg::new(function);
-    let uses = Uses::new(function, &cfg)?;
+    let mut function =
+        function.expand_intrinsics(|function, call| intrinsic::rule(function, call, target).is_some());
+    let cfg = Cfg::new(&function);
+    let mut uses = Uses::new(&function, &cfg)?;
+    // What cancels in one sum may leave another with fewer users, and a loop with nothing to carry.
+    for pass in [sums::regroup, sums::regroup, loops::shorten] {
+        if let Some(changed) = pass(&function, &uses) {
+            function = Cow::Owned(changed);
+            uses = Uses::new(&function, &cfg)?;
+        }
+    }
+    let function = &*function;
     let graph = Graph::new(convention.signature(function, isa)?, target, isa);
     let mut lowering = Lowering {
         graph: &graph,

@@ -55,7 +55,11 @@ impl<'g> Pointer<'g> {
         self.address.graph.load(ty, self.access(ty.bytes()))
     }
 
-    pub fn store(self, node: Node<'g>) {
+    pub fn store(self, mut node: Node<'g>) {
+        // As a float, the first lane is stored without being extracted.
+        if let Some((vector, 0)) = node.extracted_from().filter(|_| node.width() >= 32) {
+            node = vector.cast(vector_of(part_type(node.ty.bytes()))).lane(0);
+        }
         node.graph.store(node, self.access(node.ty.bytes()));
     }
 

@@ -5,6 +5,7 @@
 //!
 //! | step | modules |
 //! | --- | --- |
+//! | tidy the function | `sums`, `loops` |
 //! | walk the function | `uses`, `lower`, `abi` |
 //! | split values into registers | `lanes`, `bits`, `lanewise`, `moves`, `gather`, `memory` |
 //! | pick instructions for a register | `integer`, `multiply`, `float`, `convert`, `intrinsic` |
@@ -27,6 +28,7 @@ mod jit;
 mod lanes;
 mod lanewise;
 mod link;
+mod loops;
 mod lower;
 mod memory;
 mod moves;
@@ -35,6 +37,7 @@ mod node;
 mod order;
 mod schedule;
 mod simplify;
+mod sums;
 mod symbol;
 mod uses;
 

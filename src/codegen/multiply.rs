@@ -45,7 +45,7 @@ fn low_halves(a: Node) -> Node {
         (_, Some(pair)) if has(&pair, 32) => (pair[0], 1),
         _ => (a, 0),
     };
-    gather(a.graph, types::I32X4, [first, first + 2].map(|lane| Piece::Lane(source, lane)))[0]
+    gather(a.graph, types::I32X4, [first, first + 2].map(|lane| Piece::before_shuffle(source, 32, lane)))[0]
 }
 
 /// The full products of the lower half of the lanes, or of the upper one.

@@ -273,6 +273,14 @@ impl<'g> Node<'g> {
     }
 
     pub fn with_lane(self, index: u32, lane: Self) -> Self {
+        if let (Some(mut lanes), Some(new)) = (self.constant_lanes(), lane.bits()) {
+            return self
+                .graph
+                .constant_lanes(self.ty, |at| lanes.next().filter(|_| at != index).unwrap_or(new));
+        }
+        if index == 0 && self.bits() == Some(0) && lane.width() >= 32 {
+            return lane.convert(Opcode::ScalarToVector, self.ty);
+        }
         let data = InstructionData::TernaryImm8 {
             opcode: Opcode::Insertlane,
             args: [self.value, lane.value],

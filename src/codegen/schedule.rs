@@ -5,10 +5,14 @@
 
 use cranelift_codegen::dominator_tree::DominatorTree;
 use cranelift_codegen::flowgraph::ControlFlowGraph;
-use cranelift_codegen::ir::{Block, Inst, Value, ValueDef};
+use cranelift_codegen::ir::function::FunctionStencil;
+use cranelift_codegen::ir::{Block, DataFlowGraph, Inst, Layout, Opcode, Value, ValueDef};
 use cranelift_codegen::loop_analysis::LoopAnalysis;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use rustc_hash::FxHashSet;
+
+use super::access::Region;
 use super::graph::{Body, Role};
 use super::order::Arranger;
 use crate::target::Target;
@@ -77,6 +81,20 @@ impl Flow {
         above.find(|&block| self.dominates(block, b)).expect("the entry dominates every block")
     }
 
+    /// Moves a load of memory that never changes out of the loops that begin with it. It then runs
+    /// only where it was about to.
+    fn hoist_load(&self, layout: &mut Layout, dfg: &DataFlowGraph, load: Inst, earliest: Block) {
+        while let Some(header) =
+            layout.inst_block(load).filter(|&block| self.loops.is_loop_header(block).is_some())
+            && let Some(preheader) = self.preheader(header).filter(|&before| self.dominates(earliest, before))
+            && let Some(jump) =
+                layout.last_inst(preheader).filter(|&last| dfg.insts[last].opcode() == Opcode::Jump)
+        {
+            layout.remove_inst(load);
+            layout.insert_inst(load, jump);
+        }
+    }
+
     /// The block before the outermost loop around `latest` that `earliest` lies before.
     fn hoisted(&self, earliest: Block, latest: Block) -> Block {
         let outer = |&block: &Block| self.preheader(block).filter(|&before| self.dominates(earliest, before));
@@ -85,8 +103,14 @@ impl Flow {
 }
 
 /// Instructions are numbered after their operands, so one pass in each direction is enough.
-fn place(body: &Body, flow: &Flow) -> Placement {
-    let (dfg, layout) = (&body.func.dfg, &body.func.layout);
+fn place(body: &mut Body, flow: &Flow) -> Placement {
+    let FunctionStencil { dfg, layout, .. } = &mut body.func.stencil;
+    let written: FxHashSet<Region> = body.roles.values().filter_map(Role::written_region).collect();
+    let is_constant = |region| {
+        matches!(region, Region::Private(_))
+            && !written.contains(&region)
+            && !written.contains(&Region::Unknown)
+    };
     let insts = || (0..dfg.num_insts()).map(Inst::new);
     let entry = layout.entry_block().expect("a function has an entry");
     let mut placement = Placement { ends: vec![0], ..Placement::default() };
@@ -109,6 +133,9 @@ fn place(body: &Body, flow: &Flow) -> Placement {
             }
         }
         placement.ends.push(placement.operands.len() as u32);
+        if matches!(body.roles[inst], Role::Load(access) if is_constant(access.region)) {
+            flow.hoist_load(layout, dfg, inst, latest_operand);
+        }
         earliest.push(layout.inst_block(inst).unwrap_or(latest_operand));
     }
 

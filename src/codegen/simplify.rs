@@ -68,9 +68,10 @@ fn with_constant<'g>(opcode: Opcode, a: Node<'g>, constant: Node<'g>) -> Option<
     match (opcode, constant.uniform()) {
         (Iadd | Isub | Bor | Bxor | Ishl | Ushr | Sshr, Some(0)) | (Imul, Some(1)) => Some(a),
         (Imul | Band, Some(0)) => Some(constant),
-        (Band, Some(lane)) if lane == all => Some(a),
+        (Band, Some(lane)) if lane | !(all.unbounded_shr(leading_zeros(a))) == u128::MAX => Some(a),
         (Bor, Some(lane)) if lane == all => Some(constant),
         (Imul, Some(lane)) if lane.is_power_of_two() => Some(a << lane.trailing_zeros()),
+        (Fmul, Some(_)) if constant == a.float(2.0) => Some(a + a),
         (Isub, _) => Some(a + -constant),
         _ if associates(opcode) => {
             let [x, inner] = a.operands_of(opcode)?;
@@ -134,6 +135,10 @@ pub(super) fn compare<'g>(cond: IntCC, a: Node<'g>, b: Node<'g>) -> Option<Node<
         let mut holds = || lanes.next().is_some_and(|(x, y)| holds(cond, x, y, a.width()));
         return Some(a.graph.constant_lanes(ty, |_| if holds() { truth } else { 0 }));
     }
+    if cond == SignedLessThan && b.bits() == Some(0) && a.ty.is_vector() {
+        let signs = sign_source(a);
+        return if is_mask(signs, 3) { Some(signs) } else { (signs != a).then(|| signs.is_negative()) };
+    }
     if !a.ty.is_vector() || !a.graph.is_x86() {
         return None;
     }
@@ -147,6 +152,27 @@ pub(super) fn compare<'g>(cond: IntCC, a: Node<'g>, b: Node<'g>) -> Option<Node<
         UnsignedLessThan if is_constant(b) || !has_extremes => flipped(SignedLessThan),
         _ => !a.icmp(cond.complement(), b),
     })
+}
+
+/// A node whose lanes have the same signs as those of `node`, and that takes no more to make.
+fn sign_source(node: Node) -> Node {
+    let restored = node.operands_of(Opcode::Ishl).and_then(|[shifted, left]| {
+        shifted.operands_of(Opcode::Ushr).filter(|pair| pair[1] == left).map(|pair| pair[0])
+    });
+    restored.or_else(|| node.operands_of(Opcode::Sshr).map(|pair| pair[0])).unwrap_or(node)
+}
+
+/// Whether each lane of a vector is all zeros or all ones, as far as `depth` instructions show.
+fn is_mask(node: Node, depth: u32) -> bool {
+    match node.definition() {
+        Some(InstructionData::IntCompare { .. } | InstructionData::FloatCompare { .. }) => true,
+        Some(InstructionData::Binary { opcode: Opcode::Band | Opcode::Bor | Opcode::Bxor, args }) => {
+            depth > 0 && args.iter().all(|&arg| is_mask(node.graph.node(arg), depth - 1))
+        }
+        _ => node
+            .constant_lanes()
+            .is_some_and(|mut lanes| lanes.all(|lane| lane == 0 || lane == ones(node.width()))),
+    }
 }
 
 fn holds(cond: IntCC, a: u128, b: u128, width: u32) -> bool {
@@ -214,6 +240,9 @@ pub(super) fn leading_zeros(node: Node) -> u32 {
     let known = || match node.definition()? {
         InstructionData::Unary { opcode: Opcode::UwidenLow | Opcode::UwidenHigh, .. } => {
             Some(node.width() / 2)
+        }
+        InstructionData::IntCompare { .. } | InstructionData::FloatCompare { .. } if !node.ty.is_vector() => {
+            Some(7)
         }
         InstructionData::Binary { opcode: Opcode::Band, args } => of_constant(node.graph.node(args[1])),
         InstructionData::Binary { opcode: Opcode::Ushr, args } => {
