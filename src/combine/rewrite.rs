@@ -63,9 +63,10 @@ fn agenda(plan: &Plan) -> Vec<((Time, Time), Entry)> {
     let mut seen = EntitySet::new();
     while let Some(inst) = followers.pop() {
         let data = &function[inst];
-        // A second `freeze` of a lane could choose another value, and so break an `assume`.
-        let can_follow =
-            (data.op.effects() - Effects::READS).is_empty() && data.op != Op::Lanewise(LaneOp::Freeze);
+        // No move is kept for an `assume`, and a second `freeze` of a lane could break one.
+        let can_follow = (data.op.effects() - Effects::READS).is_empty()
+            && !data.op.is_lane_move()
+            && data.op != Op::Lanewise(LaneOp::Freeze);
         if can_follow && plan.schedule.is_scheduled(inst) && seen.insert(inst) {
             let time = plan.schedule.place(inst).time;
             agenda.push(((time, time.just_after()), Entry::Follower(inst)));

@@ -146,7 +146,7 @@ impl<'p, 'f> Search<'p, 'f> {
             && (plan[node].is_move() || plan[node].input_nodes().any(|input| plan[input].is_move()))
         {
             steps.extend(steps::takes_any_order(&plan[node].op).then_some(Step::Reorder(node)));
-            steps.extend(Step::reduce(plan, node));
+            steps.extend(steps::ladders(plan, node).into_iter().map(|lanes| Step::Reduce(node, lanes)));
         }
         steps
     }

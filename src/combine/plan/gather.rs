@@ -183,7 +183,14 @@ impl Plan<'_> {
 
     /// The one move that gives `want` from one or two `sources`, if there is one.
     fn draft(&mut self, want: &Tuple, sources: &[Node], site: Site) -> Option<Draft> {
-        let width = self.common_width(want, sources);
+        let mut width = self.common_width(want, sources);
+        // A scalar whose user reads it as several lanes is a short vector.
+        if let ([scalar], Some(lane)) = (sources, site.lane)
+            && self.is_single(*scalar, width)
+            && want.bits() > width
+        {
+            width = width.min(lane.bits());
+        }
         let lanes = site.lane.into_iter().chain(sources.iter().filter_map(|&node| self[node].ty.lane()));
         let is_pointer = self[sources[0]].ty.lane()?.is_pointer();
         let lane = lanes

@@ -12,6 +12,7 @@ pub use alias::Memory;
 pub use flood::{Flood, Reach, makers};
 pub use layout::Item;
 pub use memory::MergedStore;
+pub use reduce::{ladders, takes_any_order};
 
 use super::plan::{Node, Plan};
 use super::trace::Tuple;
@@ -64,11 +65,4 @@ impl Step<'_> {
             Self::Store(store) => store.apply(plan),
         }
     }
-
-    /// The step that turns the scalar `node` into a reduction, if it is one.
-    pub fn reduce(plan: &mut Plan, node: Node) -> Option<Self> {
-        reduce::ladder(plan, node).map(|lanes| Self::Reduce(node, lanes))
-    }
 }
-
-pub use reduce::takes_any_order;

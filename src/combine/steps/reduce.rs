@@ -14,7 +14,7 @@ use smallvec::smallvec;
 
 use crate::combine::plan::{Input, Node, NodeData, Plan, Source, Tolls};
 use crate::combine::trace::{Definition, Lanes, Piece, Pieces, Role, Tuple};
-use crate::ir::{LaneOp, Op, Scalar, Value};
+use crate::ir::{LaneOp, Op, Scalar};
 
 /// The most lanes that a ladder is followed to.
 const MAX_LEAVES: usize = 64;
@@ -48,38 +48,31 @@ pub fn reorder(plan: &mut Plan, node: Node, tolls: &Tolls) -> Option<()> {
     plan.set_input(node, 0, source)
 }
 
-/// The lanes of one value that the scalar `node` combines, each once, if it does.
-pub fn ladder(plan: &mut Plan, node: Node) -> Option<Tuple> {
-    let (top, op) = root(plan, node)?;
-    let lanes = &plan.trace.lanes;
-    let width = lanes[top].bits;
+/// Each way to see the scalar `node` as the reduction of lanes of one value.
+pub fn ladders(plan: &mut Plan, node: Node) -> Vec<Tuple> {
+    let Some((top, op)) = root(plan, node) else { return Vec::new() };
+    let width = plan.trace.lanes[top].bits;
     let mut leaves: Pieces = smallvec![top];
-    let mut best = None;
+    let mut found = Vec::new();
     // Later lanes have higher numbers, so the rungs open before the value that they combine.
     while leaves.len() < MAX_LEAVES
-        && let Some(&last) = leaves.last()
-        && let Definition::Operation { kind, operands, .. } = &lanes[last].definition
+        && let Some(last) = leaves.pop()
+        && let Definition::Operation { kind, operands, .. } = &plan.trace.lanes[last].definition
         && plan.trace.kind(*kind).lane_op() == Some(op)
-        && lanes[last].bits == width
+        && plan.trace.lanes[last].bits == width
     {
-        leaves.pop();
+        plan.work += 1;
         leaves.extend_from_slice(operands);
         leaves.sort_unstable();
-        let is_one_value = leaves.windows(2).all(|pair| {
-            pair[0] != pair[1]
-                && owner(lanes, pair[0]).is_some_and(|first| Some(first) == owner(lanes, pair[1]))
-        });
-        if is_one_value {
-            let is_whole =
-                plan.makers(leaves[0]).any(|maker| plan[maker].tuple.bits() == width * leaves.len() as u32);
-            best = Some(leaves.clone());
-            if is_whole && leaves.len() > 2 {
-                break;
-            }
+        let lanes = &mut plan.trace.lanes;
+        let owner = lanes.owner(leaves[0]);
+        if owner.is_some()
+            && leaves.windows(2).all(|pair| pair[0] != pair[1] && lanes.owner(pair[1]) == owner)
+        {
+            found.push(lanes.tuple(width, &leaves));
         }
     }
-    plan.work += leaves.len() as u64;
-    Some(plan.trace.lanes.tuple(width, &best?))
+    found
 }
 
 /// The one lane of `node` and its operation, if that is a reduction's.
@@ -89,15 +82,6 @@ fn root(plan: &Plan, node: Node) -> Option<(Piece, LaneOp)> {
     let Definition::Operation { kind, .. } = lanes[piece].definition else { return None };
     let op = plan.trace.kind(kind).lane_op().filter(|op| op.combines_in_any_order())?;
     (lanes[piece].bits == tuple.width() && !matches!(plan[node].op, Op::Reduce(_))).then_some((piece, op))
-}
-
-/// The value that `piece` is a lane of.
-fn owner(lanes: &Lanes, piece: Piece) -> Option<Value> {
-    match &lanes[piece].definition {
-        Definition::Leaf { value, .. } | Definition::Operation { inst: value, .. } => Some(*value),
-        Definition::Join(parts) => owner(lanes, parts.pieces()[0]),
-        Definition::Constant(_) => None,
-    }
 }
 
 pub fn replace_ladder(plan: &mut Plan, node: Node, lanes: &Tuple) -> Option<()> {

@@ -161,6 +161,15 @@ impl Lanes {
         matches!(self[piece].definition, Definition::Constant(_))
     }
 
+    /// The value that `piece` is a lane of.
+    pub fn owner(&self, piece: Piece) -> Option<Value> {
+        match &self[piece].definition {
+            Definition::Leaf { value, .. } | Definition::Operation { inst: value, .. } => Some(*value),
+            Definition::Join(parts) => self.owner(parts.pieces[0]),
+            Definition::Constant(_) => None,
+        }
+    }
+
     /// The pieces of `tuple` that are not constants.
     pub fn variables(&self, tuple: &Tuple) -> impl Iterator<Item = Piece> {
         tuple.pieces.iter().copied().filter(|&piece| !self.is_constant(piece))

@@ -28,6 +28,8 @@ pub struct Operation {
 }
 
 type Operands = SmallVec<[Piece; 4]>;
+/// The instruction that each lane of a tuple comes from.
+type Owners = SmallVec<[Option<Value>; 16]>;
 
 impl Trace<'_> {
     /// The instruction that computes `tuple` in one go, if there is one.
@@ -59,14 +61,9 @@ impl Trace<'_> {
         let mut members = SmallVec::new();
         let mut rows: SmallVec<[Pieces; 3]> =
             smallvec![Pieces::from_elem(Piece::HOLE, pieces.len()); kind.operands.len()];
-        let mut previous: Option<Operands> = None;
+        let mut owners: Owners = smallvec![None; pieces.len()];
         for (index, &piece) in pieces.iter().enumerate().filter(|&(_, &piece)| piece != Piece::HOLE) {
-            let (mut operands, promised) = self.lane_as(piece, &kind)?;
-            if kind.lane_op().is_some_and(|op| op.swapped() == Some(op))
-                && previous.is_some_and(|previous| self.prefers_swap(&previous, &operands))
-            {
-                operands.swap(0, 1);
-            }
+            let (operands, promised) = self.lane_as(piece, &kind)?;
             if let Definition::Operation { inst, .. } = self.lanes[piece].definition {
                 // One frozen lane in two places could become two different values.
                 if kind.lane_op() == Some(LaneOp::Freeze) && pieces[..index].contains(&piece) {
@@ -75,10 +72,15 @@ impl Trace<'_> {
                 if !members.contains(&inst) {
                     members.push(inst);
                 }
+                owners[index] = Some(inst);
             }
             rows.iter_mut().zip(&operands).for_each(|(row, &operand)| row[index] = operand);
             flags &= promised;
-            previous = Some(operands);
+        }
+        if let [left, right, ..] = &mut rows[..]
+            && kind.lane_op().is_some_and(|op| op.swapped() == Some(op))
+        {
+            self.line_up(&members, &owners, left, right);
         }
         let typed = |lane: Scalar| if count == 1 { lane.into() } else { lane.by(count) };
         let operand = |(operand, row): (&Operand, &Pieces)| match *operand {
@@ -146,20 +148,25 @@ impl Trace<'_> {
         }
     }
 
-    /// Whether the first two of `operands` line up better with `previous` the other way round.
-    fn prefers_swap(&self, previous: &[Piece], operands: &[Piece]) -> bool {
+    /// Swaps the operands of each of `members` that line up better with the first the other way round.
+    fn line_up(&self, members: &[Value], owners: &Owners, left: &mut [Piece], right: &mut [Piece]) {
+        let lanes_of = |member: Value| (0..owners.len()).filter(move |&index| owners[index] == Some(member));
         let likeness = |a: Piece, b: Piece| {
-            let (left, right) = (&self.lanes[a], &self.lanes[b]);
-            let same_source = match (&left.definition, &right.definition) {
-                (Definition::Operation { inst: a, .. }, Definition::Operation { inst: b, .. }) => a == b,
-                _ => false,
+            let same_source = self.lanes.owner(a) == self.lanes.owner(b);
+            2 * i32::from(self.lanes[a].outline == self.lanes[b].outline)
+                + i32::from(same_source)
+                + i32::from(a == b)
+        };
+        for &member in members.iter().skip(1) {
+            let gain = |(model, lane): (usize, usize)| {
+                likeness(left[model], right[lane]) + likeness(right[model], left[lane])
+                    - likeness(left[model], left[lane])
+                    - likeness(right[model], right[lane])
             };
-            2 * u32::from(left.outline == right.outline) + u32::from(same_source) + u32::from(a == b)
-        };
-        let score = |first: usize| {
-            likeness(previous[0], operands[first]) + likeness(previous[1], operands[1 - first])
-        };
-        score(1) > score(0)
+            if lanes_of(members[0]).zip(lanes_of(member)).map(gain).sum::<i32>() > 0 {
+                lanes_of(member).for_each(|lane| std::mem::swap(&mut left[lane], &mut right[lane]));
+            }
+        }
     }
 
     /// The pieces of `tuple` with lanes that the function computes in place of its holes, since a
