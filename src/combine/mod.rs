@@ -123,6 +123,7 @@ pub fn fold(function: &Function, options: &Options) -> Folded {
 fn fold_lanes(original: &Function, cfg: &Cfg, options: &Options, folded: &mut Folded) {
     let size = original.insts().filter(|&inst| original[inst].op != Op::Debug).count() as u64;
     let mut budget = BUDGET.0 + BUDGET.1 * size;
+    let cost = |plan: &Plan| Cost(u32::try_from(plan.cost()).unwrap_or(u32::MAX));
     let mut candidate = None;
     let mut best = None;
     loop {
@@ -133,7 +134,7 @@ fn fold_lanes(original: &Function, cfg: &Cfg, options: &Options, folded: &mut Fo
         if best.is_some_and(|best| measure >= best) {
             return;
         }
-        folded.after = Cost(u32::try_from(plan.cost()).unwrap_or(u32::MAX));
+        folded.after = cost(&plan);
         if best.replace(measure).is_none() {
             folded.before = folded.after;
         }
@@ -143,6 +144,11 @@ fn fold_lanes(original: &Function, cfg: &Cfg, options: &Options, folded: &mut Fo
         folded.exhausted = plan.work >= budget;
         budget = budget.saturating_sub(plan.work + ROUND * size);
         let next = ((plan.cost(), plan.moves()) < measure).then(|| rewrite::rewrite(&plan));
+        if next.is_some() && plan.moves() == 0 {
+            folded.after = cost(&plan);
+            folded.function = next;
+            return;
+        }
         folded.function = std::mem::replace(&mut candidate, next).or(folded.function.take());
         if candidate.is_none() {
             return;

@@ -4,11 +4,11 @@ use std::fmt;
 
 use cranelift_entity::EntitySet;
 
-use super::Options;
 use super::plan::{Node, Plan};
 use super::search::Search;
 use super::steps::Memory;
 use super::trace::Role;
+use super::{Options, Passes};
 use crate::ir::{Cfg, Function, Op, Span, Symbol, Value};
 use crate::target::Cost;
 
@@ -91,13 +91,15 @@ pub(super) fn explain(original: &Function, folded: &Function, cfg: &Cfg, options
 
     let mut plan = Plan::new(folded, cfg, options.target);
     let memory = Memory::new(folded, &plan.schedule);
+    let mut search = Search::new(&mut plan, Passes::LAYOUT, Some(&memory));
     for value in after {
+        let plan = &*search.plan;
         let reason = match plan.current(value).and_then(|source| source.node()) {
             None => Reason::Unused,
             Some(node) if !plan[node].is_move() && plan[node].origin == Some(value) => Reason::Untraced,
-            Some(node) => match Search::cheapest_layout(&mut plan, &memory, node) {
+            Some(node) => match search.cheapest_step(node) {
                 Some(change) if change >= 0 => Reason::Cheapest(Cost(change as u32)),
-                _ => need(&plan, node),
+                _ => need(search.plan, node),
             },
         };
         let fate = if original.values.is_valid(value) { Fate::Stays(reason) } else { Fate::Added(reason) };

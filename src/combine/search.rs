@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Passes;
 use super::plan::{Node, Plan};
-use super::steps::{self, Flood, Memory, Reach, Step};
+use super::steps::{self, Claims, Flood, Layout, Memory, Reach, Step};
 use super::trace::Role;
 
 /// The size up to which a layout is always tried.
@@ -21,9 +21,10 @@ const MAX_LIFTS: usize = 4;
 
 /// One round of the search.
 pub struct Search<'p, 'f> {
-    plan: &'p mut Plan<'f>,
+    pub plan: &'p mut Plan<'f>,
     passes: Passes,
     memory: Option<&'p Memory>,
+    claims: Claims,
     /// How many more items may be tried in large layouts.
     large: usize,
 }
@@ -31,7 +32,7 @@ pub struct Search<'p, 'f> {
 impl<'p, 'f> Search<'p, 'f> {
     pub fn new(plan: &'p mut Plan<'f>, passes: Passes, memory: Option<&'p Memory>) -> Self {
         let large = LARGE_LAYOUTS * plan.live_nodes().count();
-        Self { plan, passes, memory, large }
+        Self { claims: Claims::new(&plan.trace), plan, passes, memory, large }
     }
 
     /// Improves the plan until no step helps or its work reaches `budget`.
@@ -49,11 +50,7 @@ impl<'p, 'f> Search<'p, 'f> {
         {
             queued.remove(node);
             let mark = self.plan.mark();
-            if self.plan[node].is_live()
-                && self
-                    .try_steps(node, |plan, step| _ = plan.improve(|plan| step.take(plan)))
-                    .is_some_and(|change| change < 0)
-            {
+            if self.plan[node].is_live() && self.try_steps(node, true).is_some_and(|change| change < 0) {
                 let plan = &*self.plan;
                 let around = |new: Node| {
                     plan.users(new).take(MAX_SIBLINGS).chain(plan[new].input_nodes()).chain([new])
@@ -65,21 +62,22 @@ impl<'p, 'f> Search<'p, 'f> {
         // Merged stores fix a layout, so they wait until nothing else is to be gained.
         if let Some(memory) = self.memory.filter(|_| self.plan.cost() == before) {
             for store in memory.stores(self.plan) {
-                self.plan.improve(|plan| Step::Store(&store).take(plan));
+                self.plan.improve(|plan| Step::Store(&store).take(plan, &mut self.claims));
             }
         }
     }
 
     /// The least that a step at `node` would add to the cost, if any is possible.
-    pub fn cheapest_layout(plan: &'p mut Plan<'f>, memory: &'p Memory, node: Node) -> Option<i64> {
-        Self { plan, passes: Passes::LAYOUT, memory: Some(memory), large: 0 }.try_steps(node, |_, _| ())
+    pub fn cheapest_step(&mut self, node: Node) -> Option<i64> {
+        self.large = 0;
+        self.try_steps(node, false)
     }
 
     /// `foldShuffleToIdentity` from all moves at once, those nearest the results first.
     fn push_all_down(&mut self) {
         let mut roots: Vec<Node> = self.plan.live_nodes().filter(|&node| self.is_root(node)).collect();
         roots.sort_by_key(|&node| std::cmp::Reverse(self.plan[node].place.time));
-        let mut flood = Flood::new(self.memory);
+        let mut flood = Flood::new(&mut self.claims, self.memory);
         for root in roots {
             if self.plan.users(root).any(|user| !self.plan[user].is_move() && !flood.retires(self.plan, user))
             {
@@ -87,7 +85,8 @@ impl<'p, 'f> Search<'p, 'f> {
                 flood.spread(self.plan, Reach::Down, usize::MAX);
             }
         }
-        self.plan.improve(|plan| Step::Layout(&flood.items).take(plan));
+        let items = flood.layout.items;
+        self.plan.improve(|plan| Step::Layout(&items).take(plan, &mut self.claims));
         self.plan.commit();
     }
 
@@ -97,7 +96,7 @@ impl<'p, 'f> Search<'p, 'f> {
     }
 
     /// Prices every step at `node`, hands the cheapest to `then` if it is a gain, and returns its price.
-    fn try_steps(&mut self, node: Node, then: impl FnOnce(&mut Plan, &Step)) -> Option<i64> {
+    fn try_steps(&mut self, node: Node, take: bool) -> Option<i64> {
         let floods = self.floods(node);
         let mut steps = self.local_steps(node);
         for flood in &floods {
@@ -118,14 +117,14 @@ impl<'p, 'f> Search<'p, 'f> {
         let plan = &mut *self.plan;
         let mut price = |step: &Step| {
             let mark = plan.mark();
-            let change = step.take(plan).map(|()| plan.settle(mark));
+            let change = step.take(plan, &mut self.claims).map(|()| plan.settle(mark));
             plan.rollback(mark);
             change
         };
         let (change, best) =
             steps.iter().filter_map(|step| Some((price(step)?, step))).min_by_key(|priced| priced.0)?;
-        if change < 0 {
-            then(self.plan, best);
+        if change < 0 && take {
+            self.plan.improve(|plan| best.take(plan, &mut self.claims));
         }
         Some(change)
     }
@@ -152,7 +151,7 @@ impl<'p, 'f> Search<'p, 'f> {
     }
 
     /// The layouts that could free `node`, or the moves that feed it.
-    fn floods(&mut self, node: Node) -> Vec<Flood<'p>> {
+    fn floods(&mut self, node: Node) -> Vec<Layout> {
         let mut floods = Vec::new();
         let tuple = self.plan[node].tuple.clone();
         let searches = self.passes.contains(Passes::LAYOUT);
@@ -202,7 +201,7 @@ impl<'p, 'f> Search<'p, 'f> {
                         .for_each(|&maker| _ = flood.lift(plan, &plan[maker].tuple.clone(), node, user));
                 }
                 if !users.iter().all(|&user| flood.retires(plan, user)) {
-                    flood.items.clear();
+                    flood.layout.items.clear();
                 }
             }));
         }
@@ -213,7 +212,7 @@ impl<'p, 'f> Search<'p, 'f> {
     fn siblings(&self, node: Node, makers: &[Node]) -> SmallVec<[Node; 8]> {
         let plan = &*self.plan;
         let mut siblings = SmallVec::from_elem(node, 1);
-        let pieces = makers.iter().flat_map(|&maker| plan.trace.lanes.variables(&plan[maker].tuple));
+        let pieces = makers.iter().flat_map(|&maker| plan[maker].tuple.variables());
         for mover in pieces.flat_map(|piece| plan.movers(piece)) {
             if siblings.len() < MAX_SIBLINGS && !siblings.contains(&mover) && self.is_root(mover) {
                 siblings.push(mover);
@@ -222,11 +221,11 @@ impl<'p, 'f> Search<'p, 'f> {
         siblings
     }
 
-    fn flood(&mut self, reach: Reach, seed: impl FnOnce(&mut Flood, &mut Plan)) -> Option<Flood<'p>> {
-        let mut flood = Flood::new(self.memory);
+    fn flood(&mut self, reach: Reach, seed: impl FnOnce(&mut Flood, &mut Plan)) -> Option<Layout> {
+        let mut flood = Flood::new(&mut self.claims, self.memory);
         seed(&mut flood, self.plan);
         flood.spread(self.plan, reach, NEARBY + self.large);
-        self.large = self.large.saturating_sub(flood.items.len().saturating_sub(NEARBY));
-        (!flood.items.is_empty()).then_some(flood)
+        self.large = self.large.saturating_sub(flood.layout.items.len().saturating_sub(NEARBY));
+        (!flood.layout.items.is_empty()).then_some(flood.layout)
     }
 }

@@ -1,28 +1,27 @@
 //! The first plan: the function as it is, less its bitcasts and what it computes twice or for nobody.
 
-use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::{Input, Inputs, Node, NodeData, Plan, Schedule, Site, Source, Tolls};
-use crate::combine::trace::{Role, Trace, Tuple};
+use crate::combine::trace::{Role, Trace, Tuple, sized};
 use crate::ir::{Cfg, Function, Op, Value};
 use crate::target::Target;
 
 impl<'f> Plan<'f> {
     pub fn new(function: &'f Function, cfg: &'f Cfg, target: Target) -> Self {
+        let trace = Trace::new(function, cfg);
         let mut plan = Self {
-            trace: Trace::new(function, cfg),
             schedule: Schedule::new(function, cfg),
             target,
             nodes: Vec::with_capacity(2 * function.values.len()),
-            originals: SecondaryMap::with_capacity(function.values.len()),
-            latest_holders: SecondaryMap::new(),
-            holders: Vec::new(),
+            originals: sized(function.values.len()),
+            latest_holders: sized(trace.lanes.len()),
+            holders: Vec::with_capacity(2 * trace.lanes.len()),
             held: Vec::new(),
             undo: Vec::new(),
-            cost: 0,
-            moves: 0,
+            totals: Default::default(),
             work: 0,
+            trace,
         };
         let start = plan.mark();
         let mut phis = Vec::new();

@@ -13,7 +13,7 @@ const MAX_CHOICES: usize = 8;
 
 /// What it would cost to read nodes that a step is about to free. `None` forbids a node.
 #[derive(Default)]
-pub struct Tolls(FxHashMap<Node, Option<u64>>);
+pub struct Tolls(FxHashMap<Node, Option<i64>>);
 
 impl Tolls {
     pub fn forbid(&mut self, node: Node) {
@@ -29,7 +29,7 @@ impl Tolls {
         self.0.len()
     }
 
-    pub fn of(&self, node: Node) -> Option<u64> {
+    pub fn of(&self, node: Node) -> Option<i64> {
         self.0.get(&node).copied().unwrap_or(Some(0))
     }
 }
@@ -61,8 +61,8 @@ impl Plan<'_> {
             }
         }
         for &node in dying[doomed.len()..].iter().rev() {
-            let below: u64 =
-                self[node].input_nodes().filter_map(|input| tolls.of(input)).fold(0, u64::saturating_add);
+            let below: i64 =
+                self[node].input_nodes().filter_map(|input| tolls.of(input)).fold(0, i64::saturating_add);
             tolls.0.insert(node, Some(self[node].cost.saturating_add(below)));
         }
         self.work += dying.len() as u64;
@@ -84,7 +84,7 @@ impl Plan<'_> {
                 None => self.rollback(mark),
             }
         }
-        let holders = self.trace.lanes.variables(&want).flat_map(|piece| self.choices(piece, site, tolls));
+        let holders = want.variables().flat_map(|piece| self.choices(piece, site, tolls));
         let mut sources: Vec<Node> = holders.collect();
         sources.sort_unstable();
         sources.dedup();
@@ -117,7 +117,7 @@ impl Plan<'_> {
 
     /// A constant or a live node that covers `want` and can be there at `site`.
     pub fn find(&mut self, want: &Tuple, site: Site, tolls: &Tolls) -> Option<Source> {
-        let Some(first) = self.trace.lanes.variables(want).next() else {
+        let Some(first) = want.variables().next() else {
             return Some(Source::Constant(want.clone()));
         };
         let covers =
@@ -138,9 +138,9 @@ impl Plan<'_> {
     }
 
     /// Every single move that gives `want`, each with its cost and its sources.
-    fn drafts(&mut self, want: &Tuple, site: Site, tolls: &Tolls) -> Vec<((u64, Node), Draft)> {
+    fn drafts(&mut self, want: &Tuple, site: Site, tolls: &Tolls) -> Vec<((i64, Node), Draft)> {
         let mut pairs: SmallVec<[SmallVec<[Node; 2]>; 8]> = SmallVec::new();
-        for a in self.trace.lanes.variables(want).take(1).flat_map(|first| self.choices(first, site, tolls)) {
+        for a in want.variables().take(1).flat_map(|first| self.choices(first, site, tolls)) {
             match self.first_missing(want, &[a]) {
                 None => pairs.push(smallvec![a]),
                 Some(missing) => {
@@ -156,7 +156,7 @@ impl Plan<'_> {
             let draft = self.draft(want, &sources, site)?;
             let price = self.price(&draft.op, draft.ty, Role::Move, &draft.inputs)
                 * self.schedule.weight(self.block_for(&draft, site));
-            let total = sources.iter().filter_map(|&node| tolls.of(node)).fold(price, u64::saturating_add);
+            let total = sources.iter().filter_map(|&node| tolls.of(node)).fold(price, i64::saturating_add);
             Some(((total, *sources.iter().max()?), draft))
         };
         pairs.into_iter().filter_map(rate).collect()
@@ -170,9 +170,7 @@ impl Plan<'_> {
     fn first_missing(&self, want: &Tuple, sources: &[Node]) -> Option<Piece> {
         let width = self.common_width(want, sources);
         let rows: SmallVec<[_; 2]> = sources.iter().map(|&node| self[node].tuple.split(width)).collect();
-        let is_missing = |piece: &Piece| {
-            !rows.iter().any(|row| row.contains(piece)) && !self.trace.lanes.is_constant(*piece)
-        };
+        let is_missing = |piece: &Piece| !rows.iter().any(|row| row.contains(piece)) && !piece.is_constant();
         want.split(width).iter().copied().find(is_missing)
     }
 
@@ -208,13 +206,7 @@ impl Plan<'_> {
                 Some(&node) => {
                     self.trace.lanes.covers(&self[node].tuple, &rest).then_some(Source::Node(node))?
                 }
-                None => self
-                    .trace
-                    .lanes
-                    .variables(&rest)
-                    .next()
-                    .is_none()
-                    .then(|| Source::Constant(rest.clone()))?,
+                None => rest.variables().next().is_none().then(|| Source::Constant(rest.clone()))?,
             };
             let inputs =
                 smallvec![Input { source, ty }, Input::new(scalar, lane.into()), self.index(position as u64)];
@@ -227,7 +219,7 @@ impl Plan<'_> {
         if rows.iter().any(|row| row.len() != count) {
             return None;
         }
-        rows.resize(2, Pieces::from_elem(Piece::HOLE, count));
+        rows.resize(2, vec![Piece::HOLE; count]);
         let mut mask: SmallVec<[Option<u32>; 16]> = SmallVec::new();
         for (position, &piece) in pieces.iter().enumerate() {
             let at = |index: usize| rows[index / count][index % count];
@@ -236,7 +228,7 @@ impl Plan<'_> {
                 mask.last().copied().flatten().map(|last| last as usize + 1).filter(|next| next % count != 0);
             let in_place = [position % count, count + position % count];
             let order = || run.into_iter().chain(in_place).chain(0..2 * count);
-            let found = match self.trace.lanes.is_constant(piece) {
+            let found = match piece.is_constant() {
                 _ if piece == Piece::HOLE => None,
                 false => Some(order().find(|&index| at(index) == piece)?),
                 true if sources.len() == 2 => {
@@ -354,14 +346,12 @@ impl Plan<'_> {
                 let held: Pieces = left
                     .iter()
                     .flat_map(|&node| self[node].tuple.split(width).into_owned())
-                    .filter(|&piece| !self.trace.lanes.is_constant(piece))
+                    .filter(|&piece| !piece.is_constant())
                     .collect();
                 let mut operands = SmallVec::new();
                 for (side, is_left) in [(left, true), (right, false)] {
                     let share = only(&|_, piece| held.contains(&piece) == is_left);
-                    let is_plain = share
-                        .iter()
-                        .all(|&piece| piece == Piece::HOLE || !self.trace.lanes.is_constant(piece));
+                    let is_plain = share.iter().all(|&piece| piece == Piece::HOLE || !piece.is_constant());
                     match *side {
                         [] => {}
                         [node] if is_plain && self[node].tuple.bits() == want.bits() => operands.push(node),
@@ -378,7 +368,7 @@ impl Plan<'_> {
     fn cover(&mut self, want: &Tuple, sources: &[Node], tolls: &Tolls) -> Option<SmallVec<[Node; 4]>> {
         let width = self.common_width(want, sources);
         let mut missing: Pieces =
-            want.split(width).iter().copied().filter(|&piece| !self.trace.lanes.is_constant(piece)).collect();
+            want.split(width).iter().copied().filter(|&piece| !piece.is_constant()).collect();
         let mut chosen = SmallVec::new();
         while let Some(first) = missing.first() {
             self.work += 1 + sources.len() as u64 / 8;

@@ -53,7 +53,7 @@ pub struct NodeData {
     users: SmallVec<[Node; 4]>,
     references: u32,
     live: bool,
-    cost: u64,
+    cost: i64,
     replacement: Option<Source>,
 }
 
@@ -86,8 +86,7 @@ pub struct Plan<'f> {
     /// New nodes, which stay alive without a user until the step that made them ends.
     held: Vec<Node>,
     undo: Vec<Undo>,
-    cost: u64,
-    moves: usize,
+    totals: Totals,
     /// A measure of the time spent so far.
     pub work: u64,
 }
@@ -104,7 +103,7 @@ enum Undo {
     Kill(Node),
     User(Node),
     Input(Node, usize, Source),
-    Cost(Node, u64),
+    Cost(Node, i64),
     Time(Node, Time),
     Replace(Node),
 }
@@ -115,8 +114,22 @@ pub struct Mark {
     nodes: usize,
     held: usize,
     undo: usize,
-    cost: u64,
+    totals: Totals,
+}
+
+/// Sums over the live nodes.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    cost: i64,
+    cost_of_moves: i64,
     moves: usize,
+}
+
+impl Totals {
+    fn charge(&mut self, data: &NodeData, cost: i64) {
+        self.cost += cost;
+        self.cost_of_moves += if data.is_move() { cost } else { 0 };
+    }
 }
 
 impl Source {
@@ -175,13 +188,13 @@ impl NodeData {
 
 impl Plan<'_> {
     /// The cost of the live nodes, with those in loops counted many times.
-    pub fn cost(&self) -> u64 {
-        self.cost
+    pub fn cost(&self) -> i64 {
+        self.totals.cost
     }
 
     /// The number of live moves.
     pub fn moves(&self) -> usize {
-        self.moves
+        self.totals.moves
     }
 
     pub fn live_nodes(&self) -> impl DoubleEndedIterator<Item = Node> {
@@ -252,14 +265,14 @@ impl Plan<'_> {
     /// Adds a node, which has no inputs until it is connected.
     pub fn add(&mut self, data: NodeData) -> Node {
         let node = Node::new(self.nodes.len());
-        for piece in self.trace.lanes.variables(&data.tuple) {
+        for piece in data.tuple.variables() {
             let latest = &mut self.latest_holders[piece.lane()][usize::from(data.is_move())];
             if latest.is_none_or(|entry| self.holders[entry as usize].node != node) {
                 let previous = latest.replace(self.holders.len() as u32);
                 self.holders.push(Holder { node, lane: piece.lane(), previous });
             }
         }
-        self.moves += usize::from(data.is_move());
+        self.totals.moves += usize::from(data.is_move());
         self.work += 1;
         self.nodes.push(data);
         self.held.push(node);
@@ -319,8 +332,8 @@ impl Plan<'_> {
         while let Some(node) = dying.pop() {
             let data = &mut self.nodes[node.index()];
             if std::mem::take(&mut data.live) {
-                self.cost -= data.cost;
-                self.moves -= usize::from(data.is_move());
+                self.totals.charge(data, -data.cost);
+                self.totals.moves -= usize::from(data.is_move());
                 self.work += 1;
                 self.undo.push(Undo::Kill(node));
                 for input in self[node].input_nodes().collect::<SmallVec<[Node; 4]>>() {
@@ -364,17 +377,11 @@ impl Plan<'_> {
             self.price(&data.op, data.ty, data.role, &data.inputs) * self.schedule.weight(data.place.block);
         let old = std::mem::replace(&mut self.nodes[node.index()].cost, cost);
         self.undo.push(Undo::Cost(node, old));
-        self.cost = self.cost - old + cost;
+        self.totals.charge(&self.nodes[node.index()], cost - old);
     }
 
     pub fn mark(&self) -> Mark {
-        Mark {
-            nodes: self.nodes.len(),
-            held: self.held.len(),
-            undo: self.undo.len(),
-            cost: self.cost,
-            moves: self.moves,
-        }
+        Mark { nodes: self.nodes.len(), held: self.held.len(), undo: self.undo.len(), totals: self.totals }
     }
 
     /// Ends the step that began at `mark`, and returns how much it added to the cost.
@@ -383,7 +390,10 @@ impl Plan<'_> {
             let node = self.held.pop();
             self.release(node);
         }
-        self.cost as i64 - mark.cost as i64
+        // Operations are priced roughly, so a saving on them alone never pays for more moves.
+        let (all, moves) =
+            (self.totals.cost - mark.totals.cost, self.totals.cost_of_moves - mark.totals.cost_of_moves);
+        if moves > 0 { all.max(moves) } else { all }
     }
 
     /// Takes `step`, and undoes it unless it succeeds and lowers the cost.
@@ -421,7 +431,7 @@ impl Plan<'_> {
         }
         self.nodes.truncate(mark.nodes);
         self.held.truncate(mark.held);
-        (self.cost, self.moves) = (mark.cost, mark.moves);
+        self.totals = mark.totals;
     }
 }
 

@@ -13,7 +13,7 @@ const MOVE: Cost = Cost(Cost::UNIT.0 / 2);
 const REGISTER_BITS: u32 = 128;
 
 impl Plan<'_> {
-    pub(super) fn price(&self, op: &Op, ty: Type, role: Role, inputs: &[Input]) -> u64 {
+    pub(super) fn price(&self, op: &Op, ty: Type, role: Role, inputs: &[Input]) -> i64 {
         let shape = |position: usize| inputs[position].ty.shape();
         let index =
             |position: usize| self.constant(&inputs[position], 0).and_then(Lane::bits).unwrap_or(0) as u32;

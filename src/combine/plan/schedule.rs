@@ -9,10 +9,11 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Node, Plan, Source, Undo};
+use crate::combine::trace::sized;
 use crate::ir::{Block, Cfg, Effects, Function, Op, Scalar, Value};
 
 /// How many times a block is taken to run for each loop around it.
-const LOOP_WEIGHT: u64 = 8;
+const LOOP_WEIGHT: i64 = 8;
 /// The loop depth past which blocks weigh the same, so that costs cannot overflow.
 const MAX_LOOP_DEPTH: u32 = 4;
 /// How many dominators are searched for a block outside a loop.
@@ -84,16 +85,12 @@ struct Extent {
     /// The first time after the `phi`s and the pad.
     body: Time,
     terminator: Time,
-    weight: u64,
+    weight: i64,
 }
 
 impl<'f> Schedule<'f> {
     pub fn new(function: &Function, cfg: &'f Cfg) -> Self {
-        let mut schedule = Self {
-            cfg,
-            insts: SecondaryMap::with_capacity(function.values.len()),
-            blocks: SecondaryMap::new(),
-        };
+        let mut schedule = Self { cfg, insts: sized(function.values.len()), blocks: SecondaryMap::new() };
         let depths = cfg.loop_depths();
         let mut clock = (1..).map(|count| Time(count * Time::INSTRUCTION));
         for &block in cfg.order() {
@@ -148,7 +145,7 @@ impl<'f> Schedule<'f> {
         self.blocks[block].body < self.blocks[block].terminator
     }
 
-    pub fn weight(&self, block: Block) -> u64 {
+    pub fn weight(&self, block: Block) -> i64 {
         self.blocks[block].weight
     }
 

@@ -25,18 +25,25 @@ pub enum Reach {
 }
 
 /// The instructions of a layout, the nearest to its seeds first.
-pub struct Flood<'m> {
+#[derive(Default)]
+pub struct Layout {
     pub items: Vec<Item>,
     /// For each distance from the seeds, the number of items that are no further away.
     pub rings: Vec<usize>,
-    claims: Claims,
-    memory: Option<&'m Memory>,
 }
 
-impl<'m> Flood<'m> {
+/// A layout that is still spreading.
+pub struct Flood<'a> {
+    pub layout: Layout,
+    claims: &'a mut Claims,
+    memory: Option<&'a Memory>,
+}
+
+impl<'a> Flood<'a> {
     /// A flood that merges and narrows loads if it is given `memory`.
-    pub fn new(memory: Option<&'m Memory>) -> Self {
-        Self { items: Vec::new(), rings: Vec::new(), claims: Claims::default(), memory }
+    pub fn new(claims: &'a mut Claims, memory: Option<&'a Memory>) -> Self {
+        claims.clear();
+        Self { layout: Layout::default(), claims, memory }
     }
 
     /// Whether the layout does the work of `node`.
@@ -46,11 +53,14 @@ impl<'m> Flood<'m> {
 
     /// Adds `tuple`, unless it is a leaf.
     pub fn offer(&mut self, plan: &mut Plan, tuple: &Tuple) {
+        if tuple.variables().next().is_none_or(|first| self.claims.has_some_of(first, tuple.width())) {
+            return;
+        }
         let tuple = plan.trace.without_unread(tuple);
         let lanes = &plan.trace.lanes;
-        let Some(first) = lanes.variables(&tuple).next() else { return };
+        let Some(first) = tuple.variables().next() else { return };
         let is_splat = tuple.pieces().iter().filter(|&&piece| piece == first).count() > 1
-            && lanes.variables(&tuple).all(|piece| piece == first);
+            && tuple.variables().all(|piece| piece == first);
         if !is_splat && !plan.makers(first).any(|maker| lanes.covers(&plan[maker].tuple, &tuple)) {
             self.insist(plan, &tuple);
         }
@@ -59,24 +69,24 @@ impl<'m> Flood<'m> {
     /// Adds `tuple` if one instruction gives it, even if another does so already.
     pub fn insist(&mut self, plan: &mut Plan, tuple: &Tuple) {
         plan.work += 1;
-        if plan.trace.lanes.variables(tuple).any(|piece| self.claims.has_some_of(piece, tuple.width())) {
+        if tuple.variables().any(|piece| self.claims.has_some_of(piece, tuple.width())) {
             return;
         }
         let operation = plan.trace.operation(tuple).map(Item::Operation);
         if let Some(item) = operation.or_else(|| self.memory?.load(plan, tuple).map(Item::Load)) {
             self.claims.add(&item, &plan.trace);
-            self.items.push(item);
+            self.layout.items.push(item);
         }
     }
 
     /// Spreads from the items added since the last call, until there are `limit` items.
     pub fn spread(&mut self, plan: &mut Plan, reach: Reach, limit: usize) {
-        let mut start = self.rings.last().copied().unwrap_or(0);
-        while start < self.items.len() {
-            let end = self.items.len();
-            self.rings.push(end);
+        let mut start = self.layout.rings.last().copied().unwrap_or(0);
+        while start < self.layout.items.len() {
+            let end = self.layout.items.len();
+            self.layout.rings.push(end);
             for index in (start..end).take_while(|_| end < limit) {
-                let Item::Operation(operation) = &self.items[index] else { continue };
+                let Item::Operation(operation) = &self.layout.items[index] else { continue };
                 let (tuple, operands) = (operation.tuple.clone(), operation.operands.clone());
                 let displaced = if reach == Reach::Region { makers(plan, &tuple) } else { SmallVec::new() };
                 for (operand, _) in &operands {
@@ -112,10 +122,10 @@ impl<'m> Flood<'m> {
             operands.iter().copied().zip(plan[node].tuple.split(result.lane.bits()).iter().copied()).collect()
         };
         let mut known = pairs(plan, user);
-        let outline = plan.trace.lanes[plan.trace.lanes.variables(&plan[user].tuple).next()?].outline;
+        let outline = plan.trace.lanes[plan[user].tuple.variables().next()?].outline;
         let mut lifted = Pieces::new();
         for &piece in plan.trace.lanes.read(layout, read.lane.bits()).iter() {
-            if !plan.trace.lanes.is_constant(piece) && known.iter().all(|pair| pair.0 != piece) {
+            if !piece.is_constant() && known.iter().all(|pair| pair.0 != piece) {
                 let is_sibling = |&other: &Node| {
                     let (a, b) = (&plan[user], &plan[other]);
                     let reads = b
@@ -151,7 +161,7 @@ impl<'m> Flood<'m> {
 /// The nodes that make the lanes of `tuple`.
 pub fn makers(plan: &Plan, tuple: &Tuple) -> SmallVec<[Node; 4]> {
     let mut nodes = SmallVec::new();
-    for maker in plan.trace.lanes.variables(tuple).filter_map(|piece| plan.makers(piece).next()) {
+    for maker in tuple.variables().filter_map(|piece| plan.makers(piece).next()) {
         if !nodes.contains(&maker) {
             nodes.push(maker);
         }
@@ -161,6 +171,6 @@ pub fn makers(plan: &Plan, tuple: &Tuple) -> SmallVec<[Node; 4]> {
 
 /// Whether one of `users` takes a lane of `operand` straight from where it is made.
 fn is_read_directly(plan: &Plan, operand: &Tuple, users: &[Node]) -> bool {
-    let mut makers = plan.trace.lanes.variables(operand).take(1).flat_map(|first| plan.makers(first));
+    let mut makers = operand.variables().take(1).flat_map(|first| plan.makers(first));
     makers.any(|maker| users.iter().any(|&user| plan[user].input_nodes().any(|input| input == maker)))
 }

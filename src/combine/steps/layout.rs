@@ -8,13 +8,13 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::MergedLoad;
-use super::{Step, reduce};
+use super::reduce;
 use crate::combine::plan::{Input, Inputs, Node, NodeData, Place, Plan, Site, Source, Tolls};
-use crate::combine::trace::{Definition, LaneId, Operation, Piece, Role, Trace, Tuple};
+use crate::combine::trace::{Definition, LaneId, Operation, Piece, Role, Trace, Tuple, sized};
 use crate::ir::{LaneOp, Op, Scalar, Type};
 
 /// One instruction of a layout.
@@ -35,7 +35,7 @@ impl Item {
     /// The pieces that it makes, as opposed to those that a `freeze` passes on.
     pub fn products(&self, trace: &Trace) -> impl Iterator<Item = Piece> {
         let freezes = matches!(self, Self::Operation(operation) if operation.kind.op == FREEZE);
-        trace.lanes.variables(self.tuple()).filter(move |&piece| !freezes || is_computed(trace, piece))
+        self.tuple().variables().filter(move |&piece| !freezes || is_computed(trace, piece))
     }
 }
 
@@ -45,19 +45,32 @@ fn is_computed(trace: &Trace, piece: Piece) -> bool {
     matches!(trace.lanes[piece].definition, Definition::Operation { .. })
 }
 
-/// For each lane, the bytes of it that a layout computes.
-#[derive(Default)]
-pub struct Claims(FxHashMap<LaneId, u16>);
+/// For each lane, the bytes of it that the layout at hand computes. One table serves every layout
+/// in turn, since making one takes time in proportion to the function.
+pub struct Claims {
+    bytes: SecondaryMap<LaneId, u16>,
+    claimed: Vec<LaneId>,
+}
 
 impl Claims {
+    pub fn new(trace: &Trace) -> Self {
+        Self { bytes: sized(trace.lanes.len()), claimed: Vec::new() }
+    }
+
+    pub fn clear(&mut self) {
+        self.claimed.drain(..).for_each(|lane| self.bytes[lane] = 0);
+    }
+
     pub fn add(&mut self, item: &Item, trace: &Trace) {
+        let width = item.tuple().width();
         for piece in item.products(trace) {
-            *self.0.entry(piece.lane()).or_default() |= bytes(piece, item.tuple().width());
+            self.bytes[piece.lane()] |= bytes(piece, width);
+            self.claimed.push(piece.lane());
         }
     }
 
     fn claimed(&self, piece: Piece, width: u32) -> u16 {
-        self.0.get(&piece.lane()).map_or(0, |claimed| claimed & bytes(piece, width))
+        self.bytes[piece.lane()] & bytes(piece, width)
     }
 
     pub fn has_some_of(&self, piece: Piece, width: u32) -> bool {
@@ -70,7 +83,7 @@ impl Claims {
         let is_needed = |&piece: &Piece| {
             plan.trace.is_read(piece) && (data.op != FREEZE || is_computed(&plan.trace, piece))
         };
-        let mut needed = plan.trace.lanes.variables(&data.tuple).filter(is_needed);
+        let mut needed = data.tuple.variables().filter(is_needed);
         (data.role == Role::Lanewise || matches!(data.op, Op::Load(_)))
             && needed.all(|piece| self.claimed(piece, width) == bytes(piece, width))
     }
@@ -80,14 +93,20 @@ fn bytes(piece: Piece, width: u32) -> u16 {
     u16::MAX >> (16 - width.div_ceil(8)) << (piece.offset() / 8)
 }
 
-pub fn apply(plan: &mut Plan, items: &[Item]) -> Option<()> {
-    let mut claims = Claims::default();
+pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()> {
+    claims.clear();
     let (mut displaced, mut readers) = (Vec::new(), Vec::new());
     for item in items {
         claims.add(item, &plan.trace);
         for piece in item.products(&plan.trace) {
-            displaced.extend(plan.makers(piece));
-            readers.extend(plan.movers(piece));
+            // Neighbouring lanes mostly have the same holders.
+            let note = |nodes: &mut Vec<Node>, node: Node| {
+                if !nodes[nodes.len().saturating_sub(4)..].contains(&node) {
+                    nodes.push(node);
+                }
+            };
+            plan.makers(piece).for_each(|maker| note(&mut displaced, maker));
+            plan.movers(piece).for_each(|mover| note(&mut readers, mover));
         }
     }
     for nodes in [&mut displaced, &mut readers] {
@@ -117,19 +136,18 @@ pub fn apply(plan: &mut Plan, items: &[Item]) -> Option<()> {
     }
 
     for &reader in &readers {
+        if !plan[reader].is_live() {
+            continue;
+        }
         let tuple = plan.trace.without_unread(&plan[reader].tuple.clone());
         let is_new_maker = |node: Node| {
             !plan[node].is_move()
                 && plan.is_new(node, mark)
                 && plan.trace.lanes.covers(&plan[node].tuple, &tuple)
         };
-        let maker = plan
-            .trace
-            .lanes
-            .variables(&tuple)
-            .next()
-            .and_then(|first| plan.makers(first).find(|&node| is_new_maker(node)));
-        if let Some(maker) = maker.filter(|_| plan[reader].is_live()) {
+        let maker =
+            tuple.variables().next().and_then(|first| plan.makers(first).find(|&node| is_new_maker(node)));
+        if let Some(maker) = maker {
             plan.replace(reader, Source::Node(maker))?;
         }
     }
@@ -145,7 +163,10 @@ pub fn apply(plan: &mut Plan, items: &[Item]) -> Option<()> {
         if plan[reader].is_live()
             && plan[reader].input_nodes().any(|input| plan.is_new(input, mark) || remaining.contains(&input))
         {
-            plan.improve(|plan| Step::Regather(reader).take(plan));
+            plan.improve(|plan| {
+                let tolls = plan.tolls(&[reader]);
+                plan.regather(reader, &tolls)
+            });
         }
     }
     Some(())
@@ -162,7 +183,7 @@ fn add_operation(plan: &mut Plan, operation: &Operation) -> Option<Node> {
     };
     let (origin, mut place) = places().max_by_key(|(_, place)| place.home)?;
     if !place.is_anchored() {
-        let makers = plan.trace.lanes.variables(&operation.tuple).flat_map(|piece| plan.makers(piece).next());
+        let makers = operation.tuple.variables().flat_map(|piece| plan.makers(piece).next());
         let time = makers.map(|maker| plan[maker].place.time).fold(place.earliest, Ord::max);
         place = Place { time: plan.schedule.floating(place.block, time)?.time, ..place };
     }

@@ -15,7 +15,7 @@ use smallvec::{SmallVec, smallvec};
 use super::alias::{Memory, Span};
 use super::flood::makers;
 use crate::combine::plan::{Input, Node, NodeData, Place, Plan, Source};
-use crate::combine::trace::{Definition, Piece, Pieces, Role, Tuple};
+use crate::combine::trace::{Definition, Piece, Pieces, Role, Tuple, splits};
 use crate::ir::{Align, Effects, Op, Scalar, Type, Value};
 
 const REGISTER_BYTES: i64 = 16;
@@ -43,7 +43,7 @@ impl Memory {
     fn source(&self, plan: &Plan, piece: Piece, width: u32) -> Option<(Value, Span)> {
         let lane = &plan.trace.lanes[piece];
         let Definition::Leaf { value, index } = lane.definition else { return None };
-        let load = self.span(value).filter(|_| lane.bits >= 8 && lane.bits.is_power_of_two())?;
+        let load = self.span(value).filter(|_| splits(lane.bits))?;
         let start = load.start + i64::from((index * lane.bits + piece.offset()) / 8);
         Some((value, Span { start, end: start + i64::from(width / 8), ..load }))
     }
@@ -131,9 +131,7 @@ impl Memory {
         let store = |node: Node| {
             let lane =
                 plan[node].inputs().first().filter(|_| matches!(plan[node].op, Op::Store(_)))?.ty.lane()?;
-            let span = self
-                .span(plan[node].origin?)
-                .filter(|_| lane.bits() >= 8 && lane.bits().is_power_of_two() && !lane.is_pointer())?;
+            let span = self.span(plan[node].origin?).filter(|_| splits(lane.bits()) && !lane.is_pointer())?;
             Some((node, span))
         };
         let mut stores: Vec<(Node, Span)> = plan.live_nodes().filter_map(store).collect();

@@ -9,8 +9,8 @@ mod reduce;
 use smallvec::SmallVec;
 
 pub use alias::Memory;
-pub use flood::{Flood, Reach, makers};
-pub use layout::Item;
+pub use flood::{Flood, Layout, Reach, makers};
+pub use layout::{Claims, Item};
 pub use memory::MergedStore;
 pub use reduce::{ladders, takes_any_order};
 
@@ -37,7 +37,7 @@ pub enum Step<'a> {
 
 impl Step<'_> {
     /// Takes the step. A failure leaves the plan to be rolled back.
-    pub fn take(&self, plan: &mut Plan) -> Option<()> {
+    pub fn take(&self, plan: &mut Plan, claims: &mut Claims) -> Option<()> {
         match *self {
             Self::Regather(node) => {
                 let tolls = plan.tolls(&[node]);
@@ -59,7 +59,7 @@ impl Step<'_> {
                 }
                 Some(())
             }
-            Self::Layout(items) => layout::apply(plan, items),
+            Self::Layout(items) => layout::apply(plan, claims, items),
             Self::Reorder(node) => reduce::reorder(plan, node, &Default::default()),
             Self::Reduce(node, ref lanes) => reduce::replace_ladder(plan, node, lanes),
             Self::Store(store) => store.apply(plan),

@@ -28,12 +28,12 @@ pub fn reorder(plan: &mut Plan, node: Node, tolls: &Tolls) -> Option<()> {
     let input = plan[node].inputs()[0].clone();
     let (width, current) = (input.ty.lane()?.bits(), plan.tuple(&input.source).clone());
     let sorted = |lanes: &mut Lanes, tuple: &Tuple| {
-        let mut pieces = lanes.read(tuple, width).into_owned();
+        let mut pieces = lanes.read(tuple, width).to_vec();
         pieces.sort_unstable();
         pieces
     };
     let lanes = sorted(&mut plan.trace.lanes, &current);
-    let first = plan.trace.lanes.variables(&current).next()?;
+    let first = current.variables().next()?;
     let others =
         plan.holders(first).filter(|&other| Source::Node(other) != input.source && tolls.of(other).is_some());
     let others: Vec<Tuple> = others
@@ -52,17 +52,17 @@ pub fn reorder(plan: &mut Plan, node: Node, tolls: &Tolls) -> Option<()> {
 pub fn ladders(plan: &mut Plan, node: Node) -> Vec<Tuple> {
     let Some((top, op)) = root(plan, node) else { return Vec::new() };
     let width = plan.trace.lanes[top].bits;
-    let mut leaves: Pieces = smallvec![top];
+    let mut leaves: Pieces = vec![top];
     let mut found = Vec::new();
     // Later lanes have higher numbers, so the rungs open before the value that they combine.
     while leaves.len() < MAX_LEAVES
         && let Some(last) = leaves.pop()
-        && let Definition::Operation { kind, operands, .. } = &plan.trace.lanes[last].definition
+        && let Definition::Operation { kind, .. } = &plan.trace.lanes[last].definition
         && plan.trace.kind(*kind).lane_op() == Some(op)
         && plan.trace.lanes[last].bits == width
     {
         plan.work += 1;
-        leaves.extend_from_slice(operands);
+        leaves.extend_from_slice(plan.trace.lanes.operands(last));
         leaves.sort_unstable();
         let lanes = &mut plan.trace.lanes;
         let owner = lanes.owner(leaves[0]);

@@ -78,12 +78,12 @@ impl Kind {
         self.lane_op().is_some_and(LaneOp::can_trap)
     }
 
-    /// Whether a poison lane of the operand at `position` makes that lane of the result poison.
-    pub fn spreads_poison(&self, position: usize) -> bool {
+    /// How many of the first operands make a lane of the result poison by being poison there.
+    pub fn strict_operands(&self) -> usize {
         match self.lane_op() {
-            Some(LaneOp::Select) => position == 0,
-            Some(op) => op != LaneOp::Freeze && !op.can_trap(),
-            None => false,
+            Some(LaneOp::Select) => 1,
+            Some(op) if op != LaneOp::Freeze && !op.can_trap() => op.arity(),
+            _ => 0,
         }
     }
 }

@@ -6,12 +6,12 @@
 //! poison, so code that computes the tuple exactly always refines that value.
 
 use std::borrow::Cow;
-use std::ops::Index;
+use std::ops::{Index, Range};
 use std::rc::Rc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::KindId;
 use crate::ir::{Flags, Lane, Value};
@@ -21,30 +21,34 @@ use crate::ir::{Flags, Lane, Value};
 pub struct LaneId(u32);
 entity_impl!(LaneId, "lane");
 
-/// Part of a lane, or all of it: the lane and a byte offset. The context gives the width.
+/// Part of a lane, or all of it: the lane, whether it is a constant, and a byte offset. The context
+/// gives the width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Piece(u32);
 
 /// The pieces of a tuple under construction.
-pub type Pieces = SmallVec<[Piece; 16]>;
+pub type Pieces = Vec<Piece>;
 
 impl Piece {
     /// A piece that is poison, or that nobody reads. Anything may fill it.
-    pub const HOLE: Self = Self(0);
+    pub const HOLE: Self = Self(Self::CONSTANT);
     /// A piece that is undef. Only a constant may fill it.
-    pub const UNDEF: Self = Self(1 << 4);
+    pub const UNDEF: Self = Self(1 << Self::LANE_SHIFT | Self::CONSTANT);
 
-    pub fn whole(lane: LaneId) -> Self {
-        Self(lane.0 << 4)
+    const CONSTANT: u32 = 1 << 4;
+    const LANE_SHIFT: u32 = 5;
+
+    pub fn is_constant(self) -> bool {
+        self.0 & Self::CONSTANT != 0
     }
 
     pub fn lane(self) -> LaneId {
-        LaneId(self.0 >> 4)
+        LaneId(self.0 >> Self::LANE_SHIFT)
     }
 
     /// The offset within the lane, in bits.
     pub fn offset(self) -> u32 {
-        (self.0 & 15) * 8
+        self.0 % Self::CONSTANT * 8
     }
 
     /// The piece that starts `bits` further into the lane.
@@ -70,6 +74,11 @@ impl Tuple {
         &self.pieces
     }
 
+    /// The pieces that are not constants.
+    pub fn variables(&self) -> impl Iterator<Item = Piece> {
+        self.pieces.iter().copied().filter(|piece| !piece.is_constant())
+    }
+
     /// The width of all pieces together.
     pub fn bits(&self) -> u32 {
         self.width * self.pieces.len() as u32
@@ -86,16 +95,16 @@ impl Tuple {
 }
 
 /// What a lane is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Definition {
-    /// Poison, undef or known bits.
-    Constant(Lane),
-    /// Narrower pieces that an operation reads as one lane.
-    Join(Tuple),
-    /// A lane of a value that cannot be looked into.
+    /// Poison, undef or known bits, by their index among the constants.
+    Constant(u32),
+    /// Narrower pieces that an operation reads as one lane, by their index among the joins.
+    Join(u32),
+    /// The lane at `index` of a value that cannot be looked into.
     Leaf { value: Value, index: u32 },
     /// A lane of a lanewise instruction, the first in its block to compute it.
-    Operation { inst: Value, kind: KindId, flags: Flags, operands: SmallVec<[Piece; 4]> },
+    Operation { inst: Value, kind: KindId, flags: Flags },
 }
 
 #[derive(Clone, Debug)]
@@ -105,30 +114,57 @@ pub struct LaneData {
     /// A hash of the expression that ignores lane positions, constants and the order of operands,
     /// so that lanes which could share an instruction have the same.
     pub outline: u32,
+    /// Where its operands, or the parts of a join, are in the list of all.
+    operands: Range<u32>,
 }
 
 /// Every lane of one function.
 pub struct Lanes {
     lanes: PrimaryMap<LaneId, LaneData>,
-    constants: FxHashMap<(u32, u128), Piece>,
-    joins: FxHashMap<Tuple, Piece>,
+    operands: Vec<Piece>,
+    constants: IndexMap<(u32, Lane), Piece, FxBuildHasher>,
+    joins: IndexMap<Tuple, Piece, FxBuildHasher>,
 }
 
 impl Lanes {
-    pub fn new() -> Self {
-        let mut lanes =
-            Self { lanes: PrimaryMap::new(), constants: FxHashMap::default(), joins: FxHashMap::default() };
-        lanes.add(Definition::Constant(Lane::Poison), 0, 0);
-        lanes.add(Definition::Constant(Lane::Undef), 0, 0);
+    /// No lanes yet, and room for about `count`.
+    pub fn with_capacity(count: usize) -> Self {
+        let mut lanes = Self {
+            lanes: PrimaryMap::with_capacity(count),
+            operands: Vec::with_capacity(2 * count),
+            constants: IndexMap::with_capacity_and_hasher(count / 4, FxBuildHasher),
+            joins: IndexMap::default(),
+        };
+        lanes.add_constant(0, Lane::Poison);
+        lanes.add_constant(0, Lane::Undef);
         lanes
     }
 
-    pub fn add(&mut self, definition: Definition, bits: u32, outline: u32) -> Piece {
-        Piece::whole(self.lanes.push(LaneData { definition, bits, outline }))
+    pub fn len(&self) -> usize {
+        self.lanes.len()
     }
 
-    pub fn definition_mut(&mut self, piece: Piece) -> &mut Definition {
-        &mut self.lanes[piece.lane()].definition
+    pub fn add(&mut self, definition: Definition, bits: u32, outline: u32, operands: &[Piece]) -> Piece {
+        let start = self.operands.len() as u32;
+        self.operands.extend_from_slice(operands);
+        let lane = self.lanes.push(LaneData {
+            definition,
+            bits,
+            outline,
+            operands: start..self.operands.len() as u32,
+        });
+        Piece(lane.0 << Piece::LANE_SHIFT)
+    }
+
+    /// The pieces that the lane of `piece` is made from.
+    pub fn operands(&self, piece: Piece) -> &[Piece] {
+        let Range { start, end } = self[piece].operands;
+        &self.operands[start as usize..end as usize]
+    }
+
+    pub fn set_operand(&mut self, piece: Piece, position: usize, operand: Piece) {
+        let start = self[piece].operands.start as usize;
+        self.operands[start + position] = operand;
     }
 
     /// The piece that holds `lane`.
@@ -136,43 +172,34 @@ impl Lanes {
         match lane {
             Lane::Poison => Piece::HOLE,
             Lane::Undef => Piece::UNDEF,
-            Lane::Bits(bits) => *self.constants.entry((width, bits)).or_insert_with(|| {
-                Piece::whole(self.lanes.push(LaneData {
-                    definition: Definition::Constant(lane),
-                    bits: width,
-                    outline: 0,
-                }))
-            }),
+            Lane::Bits(_) => self.add_constant(width, lane),
         }
+    }
+
+    fn add_constant(&mut self, bits: u32, lane: Lane) -> Piece {
+        let definition = Definition::Constant(self.constants.len() as u32);
+        *self.constants.entry((bits, lane)).or_insert_with(|| {
+            let lane = self.lanes.push(LaneData { definition, bits, outline: 0, operands: 0..0 });
+            Piece(lane.0 << Piece::LANE_SHIFT | Piece::CONSTANT)
+        })
     }
 
     /// What `piece` holds, if that is a constant.
     pub fn value(&self, piece: Piece, width: u32) -> Option<Lane> {
-        match self[piece].definition {
-            Definition::Constant(Lane::Bits(bits)) => {
-                Some(Lane::Bits(bits >> piece.offset() & u128::MAX >> (128 - width)))
-            }
-            Definition::Constant(lane) => Some(lane),
-            _ => None,
+        let Definition::Constant(index) = self[piece].definition else { return None };
+        match self.constants.get_index(index as usize)?.0.1 {
+            Lane::Bits(bits) => Some(Lane::Bits(bits >> piece.offset() & u128::MAX >> (128 - width))),
+            lane => Some(lane),
         }
-    }
-
-    pub fn is_constant(&self, piece: Piece) -> bool {
-        matches!(self[piece].definition, Definition::Constant(_))
     }
 
     /// The value that `piece` is a lane of.
     pub fn owner(&self, piece: Piece) -> Option<Value> {
         match &self[piece].definition {
             Definition::Leaf { value, .. } | Definition::Operation { inst: value, .. } => Some(*value),
-            Definition::Join(parts) => self.owner(parts.pieces[0]),
+            Definition::Join(_) => self.owner(self.operands(piece)[0]),
             Definition::Constant(_) => None,
         }
-    }
-
-    /// The pieces of `tuple` that are not constants.
-    pub fn variables(&self, tuple: &Tuple) -> impl Iterator<Item = Piece> {
-        tuple.pieces.iter().copied().filter(|&piece| !self.is_constant(piece))
     }
 
     /// The tuple of these pieces, which may be joins.
@@ -197,7 +224,7 @@ impl Lanes {
         while pieces.len().is_multiple_of(2)
             && pieces
                 .iter()
-                .find(|&&piece| !self.is_constant(piece))
+                .find(|&&piece| !piece.is_constant())
                 .is_some_and(|&first| self[first].bits > width)
             && let Some(merged) =
                 pieces.chunks(2).map(|pair| self.merge(width, pair)).collect::<Option<Vec<_>>>()
@@ -208,32 +235,36 @@ impl Lanes {
     }
 
     /// The lanes of `tuple` when it is read at `width`, with a join where several pieces make one.
-    pub fn read<'t>(&mut self, tuple: &'t Tuple, width: u32) -> Cow<'t, [Piece]> {
-        if width <= tuple.width {
-            return tuple.split(width);
+    pub fn read(&mut self, tuple: &Tuple, width: u32) -> Rc<[Piece]> {
+        if width == tuple.width {
+            return tuple.pieces.clone();
+        } else if width < tuple.width {
+            return tuple.split(width).into();
         }
         let lane = |parts: &[Piece]| {
             self.merge(tuple.width, parts).unwrap_or_else(|| {
                 let join = self.tuple(tuple.width, parts);
-                let outline = self[parts[0]].outline;
-                *self.joins.entry(join.clone()).or_insert_with(|| {
-                    Piece::whole(self.lanes.push(LaneData {
-                        definition: Definition::Join(join),
-                        bits: width,
-                        outline,
-                    }))
+                self.joins.get(&join).copied().unwrap_or_else(|| {
+                    let piece = self.add(
+                        Definition::Join(self.joins.len() as u32),
+                        width,
+                        self[parts[0]].outline,
+                        join.pieces(),
+                    );
+                    *self.joins.entry(join).or_insert(piece)
                 })
             })
         };
         tuple.pieces.chunks((width / tuple.width) as usize).map(lane).collect()
     }
 
-    /// `tuple` with a hole for each piece that `keep` refuses.
-    pub fn filter(&mut self, tuple: &Tuple, mut keep: impl FnMut(usize, Piece) -> bool) -> Tuple {
-        let pieces = tuple.pieces.iter().enumerate();
-        let kept: Pieces =
-            pieces.map(|(index, &piece)| if keep(index, piece) { piece } else { Piece::HOLE }).collect();
-        if kept[..] == tuple.pieces[..] { tuple.clone() } else { self.tuple(tuple.width, &kept) }
+    /// `tuple` with a hole for each variable that `keep` refuses.
+    pub fn filter(&mut self, tuple: &Tuple, keep: impl Fn(Piece) -> bool) -> Tuple {
+        if tuple.variables().all(&keep) {
+            return tuple.clone();
+        }
+        let kept = |&piece: &Piece| if piece.is_constant() || keep(piece) { piece } else { Piece::HOLE };
+        self.tuple(tuple.width, &tuple.pieces.iter().map(kept).collect::<Pieces>())
     }
 
     /// Whether a value described by `have` may stand for one described by `want`.
@@ -246,10 +277,11 @@ impl Lanes {
     /// Whether the piece `have` may stand for `want`.
     pub fn fits(&self, have: Piece, want: Piece, width: u32) -> bool {
         have == want
-            || match (self.value(want, width), self.value(have, width)) {
-                (Some(Lane::Poison), _) | (Some(Lane::Undef), Some(Lane::Bits(_))) => true,
-                (want, have) => want.is_some() && want == have,
-            }
+            || want.is_constant()
+                && match (self.value(want, width), self.value(have, width)) {
+                    (Some(Lane::Poison), _) | (Some(Lane::Undef), Some(Lane::Bits(_))) => true,
+                    (want, have) => want.is_some() && want == have,
+                }
     }
 
     /// One lane of the constant `tuple` when read at `width`. Zeros fill the gaps in a partly defined lane.
@@ -266,10 +298,8 @@ impl Lanes {
     }
 
     fn join(&self, piece: Piece) -> Option<&Tuple> {
-        match &self[piece].definition {
-            Definition::Join(tuple) => Some(tuple),
-            _ => None,
-        }
+        let Definition::Join(index) = self[piece].definition else { return None };
+        Some(self.joins.get_index(index as usize)?.0)
     }
 
     /// The one piece that `parts` are, if they are neighbours in a lane or all known.

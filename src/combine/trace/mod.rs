@@ -5,25 +5,29 @@
 
 mod kind;
 mod lanes;
+mod moves;
 mod operation;
 
 use std::hash::BuildHasher;
+use std::rc::Rc;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub use kind::{Kind, KindId, Operand};
 pub use lanes::{Definition, LaneId, Lanes, Piece, Pieces, Tuple};
 pub use operation::Operation;
 
-use crate::ir::{
-    Block, Cfg, Flags, Function, Lane, LaneOp, LaneSource, Op, Scalar, Shape, Slot, Type, Value,
-};
+use crate::ir::{Block, Cfg, Function, Lane, LaneOp, Op, Shape, Slot, Type, Value};
 
 /// The most lanes of a vector that is traced. A chain of inserts costs the square of this.
 const MAX_LANES: u32 = 256;
+/// The most earlier users of a lane that are searched for an equal operation.
+const MAX_TWINS: usize = 16;
+/// About how many lanes a value has, to size the tables by.
+const TYPICAL_LANES: usize = 8;
 
 /// The lanes of every value in the reachable blocks of a function.
 pub struct Trace<'f> {
@@ -31,10 +35,17 @@ pub struct Trace<'f> {
     pub lanes: Lanes,
     kinds: IndexSet<Kind, FxBuildHasher>,
     values: SecondaryMap<Value, (Role, Option<Tuple>)>,
-    operations: FxHashMap<(KindId, Flags, SmallVec<[Piece; 4]>), Piece>,
+    users: SecondaryMap<LaneId, Users>,
     /// The instructions whose attributes promise something of their operands or their result.
     annotated: EntitySet<Value>,
-    read: EntitySet<LaneId>,
+    read: SecondaryMap<LaneId, bool>,
+}
+
+/// Links of the lists of operations, each of which hangs on its youngest operand.
+#[derive(Clone, Copy, Default)]
+struct Users {
+    latest: Option<Piece>,
+    previous: Option<Piece>,
 }
 
 /// What a value does with lanes.
@@ -49,13 +60,6 @@ pub enum Role {
     Other,
 }
 
-/// Where a move takes one lane of its result from.
-#[derive(Clone, Copy)]
-enum Origin {
-    Lane(Value, u32),
-    Constant(Lane),
-}
-
 impl<'f> Trace<'f> {
     pub fn new(function: &'f Function, cfg: &Cfg) -> Self {
         let mut annotated = EntitySet::new();
@@ -65,12 +69,12 @@ impl<'f> Trace<'f> {
         }));
         let mut trace = Self {
             function,
-            lanes: Lanes::new(),
+            lanes: Lanes::with_capacity(TYPICAL_LANES * function.values.len()),
             kinds: IndexSet::default(),
-            values: SecondaryMap::with_capacity(function.values.len()),
-            operations: FxHashMap::default(),
+            values: sized(function.values.len()),
+            users: sized(TYPICAL_LANES * function.values.len()),
             annotated,
-            read: EntitySet::new(),
+            read: SecondaryMap::new(),
         };
         let insts = || {
             cfg.order()
@@ -105,7 +109,7 @@ impl<'f> Trace<'f> {
             let pieces: Pieces = match self.function.constant(value) {
                 Some(constant) => constant.iter().map(|&lane| self.lanes.constant(width, lane)).collect(),
                 None => (0..count)
-                    .map(|index| self.lanes.add(Definition::Leaf { value, index }, width, outline))
+                    .map(|index| self.lanes.add(Definition::Leaf { value, index }, width, outline, &[]))
                     .collect(),
             };
             self.values[value].1 = Some(self.lanes.tuple(width, &pieces));
@@ -123,7 +127,7 @@ impl<'f> Trace<'f> {
 
     /// Whether anything depends on `piece`.
     pub fn is_read(&self, piece: Piece) -> bool {
-        self.read.contains(piece.lane()) || self.lanes.is_constant(piece)
+        self.read[piece.lane()] || piece.is_constant()
     }
 
     /// Whether something depends on every lane of `value`.
@@ -133,8 +137,7 @@ impl<'f> Trace<'f> {
 
     /// `tuple` with a hole for each lane that nothing depends on.
     pub fn without_unread(&mut self, tuple: &Tuple) -> Tuple {
-        let read: SmallVec<[bool; 16]> = tuple.pieces().iter().map(|&piece| self.is_read(piece)).collect();
-        self.lanes.filter(tuple, |index, _| read[index])
+        self.lanes.filter(tuple, |piece| self.read[piece.lane()])
     }
 
     /// The instruction whose operands a move reads: itself, or the call that it takes a field of.
@@ -145,137 +148,100 @@ impl<'f> Trace<'f> {
         }
     }
 
-    fn trace_move(&mut self, inst: Value) -> Option<Tuple> {
-        let function = self.function;
-        let (data, shape) = (&function[inst], function[inst].ty.shape()?);
-        let length = |value: Value| traced_shape(function[value].ty).map(|shape| shape.count);
-        let index = |value: Value| match function.constant(value)?[0] {
-            Lane::Bits(index) => Some(u32::try_from(index).unwrap_or(u32::MAX)),
-            Lane::Poison => Some(u32::MAX),
-            Lane::Undef => None,
-        };
-        let poison = Origin::Constant(Lane::Poison);
-        let origins: SmallVec<[Origin; 16]> = match (&data.op, &data.args[..]) {
-            (Op::Bitcast, &[from]) if self.is_free_bitcast(traced_shape(function[from].ty)?, shape) => {
-                return self.tuple(from);
-            }
-            (Op::Shuffle(mask), &[a, b]) => {
-                let count = length(a)?;
-                let origin = |lane: u32| Origin::Lane(if lane < count { a } else { b }, lane % count);
-                mask.iter().map(|lane| lane.map_or(poison, origin)).collect()
-            }
-            (Op::InsertElement, &[vector, scalar, at]) => {
-                let at = index(at)?;
-                let origin =
-                    |lane| if lane == at { Origin::Lane(scalar, 0) } else { Origin::Lane(vector, lane) };
-                (0..shape.count).map(|lane| if at < shape.count { origin(lane) } else { poison }).collect()
-            }
-            (Op::ExtractElement, &[vector, at]) => {
-                let at = index(at)?;
-                SmallVec::from_elem(if at < length(vector)? { Origin::Lane(vector, at) } else { poison }, 1)
-            }
-            (Op::Intrinsic(_) | Op::ExtractValue(_), _) => self.intrinsic_origins(inst)?,
-            _ => return None,
-        };
-        let width = shape.lane.bits();
-        let mut sources: SmallVec<[(Value, Pieces); 2]> = SmallVec::new();
-        let mut pieces = Pieces::new();
-        for origin in origins {
-            pieces.push(match origin {
-                Origin::Constant(lane) => self.lanes.constant(width, lane),
-                Origin::Lane(value, lane) => {
-                    if sources.iter().all(|source| source.0 != value) {
-                        sources.push((value, self.read_lanes(value)?));
-                    }
-                    sources.iter().find(|source| source.0 == value)?.1[lane as usize]
-                }
-            });
-        }
-        Some(self.lanes.tuple(width, &pieces))
-    }
-
-    fn intrinsic_origins(&self, inst: Value) -> Option<SmallVec<[Origin; 16]>> {
-        let call = &self.function[self.mover(inst)];
-        let path = match (&self.function[inst].op, &call.op) {
-            (Op::ExtractValue(path), Op::Intrinsic(_)) => &path[..],
-            (Op::Intrinsic(_), _) => &[],
-            _ => return None,
-        };
-        call.args.iter().try_for_each(|&arg| traced_shape(self.function[arg].ty).map(drop))?;
-        let sources = self.function.lane_sources(self.mover(inst))?;
-        let origin = |source: &LaneSource| match *source {
-            LaneSource::Operand { operand, lane } => Origin::Lane(call.args[operand as usize], lane),
-            LaneSource::Zero => Origin::Constant(Lane::Bits(0)),
-            LaneSource::Poison => Origin::Constant(Lane::Poison),
-        };
-        Some(sources[call.ty.lanes_at(path)?].iter().map(origin).collect())
-    }
-
-    /// Whether a bitcast leaves each bit where it is in a register. One that packs `i1` lanes does not.
-    pub fn is_free_bitcast(&self, from: Shape, to: Shape) -> bool {
-        let splits = |lane: Scalar| lane.bits() >= 8 && lane.bits().is_power_of_two();
-        !from.lane.is_pointer()
-            && (from.count == to.count
-                || splits(from.lane) && splits(to.lane) && !self.function.layout.big_endian)
-    }
-
     /// The lanes of `value` at its own type.
-    fn read_lanes(&mut self, value: Value) -> Option<Pieces> {
+    fn lanes_of(&mut self, value: Value) -> Option<Rc<[Piece]>> {
         let tuple = self.tuple(value)?;
-        Some(self.lanes.read(&tuple, self.function[value].ty.lane()?.bits())[..].into())
+        Some(self.lanes.read(&tuple, self.function[value].ty.lane()?.bits()))
     }
 
     fn trace_lanewise(&mut self, cfg: &Cfg, block: Block, inst: Value) -> Option<Tuple> {
         let function = self.function;
         let Shape { lane, count } = function[inst].ty.shape()?;
         let (mut kind, args) = Kind::of(function, block, inst)?;
-        let mut rows: SmallVec<[Pieces; 3]> = SmallVec::new();
+        let mut rows: SmallVec<[Rc<[Piece]>; 3]> = SmallVec::new();
         if let Op::Phi(from) = &mut kind.op {
             // Its operands may come later, so they are filled in at the end, in one order of blocks.
             from.iter().try_for_each(|&block| cfg.rank(block).map(drop))?;
             from.sort_unstable();
         } else if let Some((shift, amount)) = kind.as_plain_shift(function, args) {
             kind = shift;
-            rows.push(self.read_lanes(args[0])?);
-            rows.push(Pieces::from_elem(self.lanes.constant(lane.bits(), Lane::Bits(amount)), 1));
+            rows.extend([
+                self.lanes_of(args[0])?,
+                [self.lanes.constant(lane.bits(), Lane::Bits(amount))].into(),
+            ]);
         } else {
-            rows = args.iter().map(|&arg| self.read_lanes(arg)).collect::<Option<_>>()?;
+            for &arg in args {
+                rows.push(self.lanes_of(arg)?);
+            }
         }
-        let kind = KindId::new(self.kinds.insert_full(kind).0);
-        let operands = |index: usize| rows.iter().map(|row| row[index.min(row.len() - 1)]).collect();
-        let pieces: Pieces =
-            (0..count as usize).map(|index| self.operation_lane(inst, kind, operands(index))).collect();
+        let (freezes, strict) = (kind.lane_op() == Some(LaneOp::Freeze), kind.strict_operands());
+        // Two freezes of one lane may differ, and attributes make a lane poison on inputs of their own.
+        let is_unique = freezes || rows.is_empty() || self.annotated.contains(inst);
+        let (kind, flags) = (KindId::new(self.kinds.insert_full(kind).0), function[inst].flags);
+        let mut operands = vec![Piece::HOLE; args.len()];
+        let mut pieces = Pieces::with_capacity(count as usize);
+        for index in 0..count as usize {
+            operands
+                .iter_mut()
+                .zip(&rows)
+                .for_each(|(operand, row)| *operand = row[index.min(row.len() - 1)]);
+            pieces.push(if operands[..strict].contains(&Piece::HOLE) {
+                Piece::HOLE
+            } else if freezes && self.is_well_defined(operands[0]) {
+                operands[0]
+            } else {
+                self.operation_lane(
+                    Definition::Operation { inst, kind, flags },
+                    lane.bits(),
+                    &operands,
+                    is_unique,
+                )
+            });
+        }
         Some(self.lanes.tuple(lane.bits(), &pieces))
     }
 
-    fn operation_lane(&mut self, inst: Value, id: KindId, operands: SmallVec<[Piece; 4]>) -> Piece {
-        let (kind, flags) = (&self.kinds[id.index()], self.function[inst].flags);
-        let freezes = kind.lane_op() == Some(LaneOp::Freeze);
-        if freezes && self.is_well_defined(operands[0]) {
-            return operands[0];
-        }
-        if operands
-            .iter()
-            .enumerate()
-            .any(|(position, &piece)| piece == Piece::HOLE && kind.spreads_poison(position))
-        {
-            return Piece::HOLE;
-        }
-        // Two freezes of one lane may differ, and attributes make a lane poison on inputs of their own.
-        let unique = freezes || operands.is_empty() || self.annotated.contains(inst);
-        let mut add = || {
-            let below = operands.iter().fold(0u32, |sum, &piece| sum.wrapping_add(self.lanes[piece].outline));
-            let definition = Definition::Operation { inst, kind: id, flags, operands: operands.clone() };
-            self.lanes.add(definition, kind.result.bits(), FxBuildHasher.hash_one((id, below)) as u32)
+    /// A lane with this definition: a new one, or an equal one among the latest users of its operands.
+    fn operation_lane(
+        &mut self,
+        definition: Definition,
+        bits: u32,
+        operands: &[Piece],
+        is_unique: bool,
+    ) -> Piece {
+        let key = |definition: Definition| match definition {
+            Definition::Operation { kind, flags, .. } => Some((kind, flags)),
+            _ => None,
         };
-        if unique { add() } else { *self.operations.entry((id, flags, operands.clone())).or_insert_with(add) }
+        // The youngest operand has had the least time to gather users.
+        let anchor = operands
+            .iter()
+            .filter(|operand| !operand.is_constant())
+            .max()
+            .filter(|_| !is_unique)
+            .map(|operand| operand.lane());
+        let latest = anchor.and_then(|anchor| self.users[anchor].latest);
+        let mut users =
+            std::iter::successors(latest, |user| self.users[user.lane()].previous).take(MAX_TWINS);
+        if let Some(twin) = users.find(|&user| {
+            key(self.lanes[user].definition) == key(definition) && self.lanes.operands(user) == operands
+        }) {
+            return twin;
+        }
+        let below = operands.iter().fold(0u32, |sum, &piece| sum.wrapping_add(self.lanes[piece].outline));
+        let outline = FxBuildHasher.hash_one((key(definition).map(|key| key.0), below)) as u32;
+        let piece = self.lanes.add(definition, bits, outline, operands);
+        if let Some(anchor) = anchor {
+            self.users[piece.lane()].previous = self.users[anchor].latest.replace(piece);
+        }
+        piece
     }
 
     /// Whether `piece` is known to be neither poison nor undef.
     fn is_well_defined(&self, piece: Piece) -> bool {
         match &self.lanes[piece].definition {
-            Definition::Constant(lane) => lane.bits().is_some(),
-            Definition::Join(parts) => parts.pieces().iter().all(|&part| self.is_well_defined(part)),
+            Definition::Constant(_) => piece > Piece::UNDEF,
+            Definition::Join(_) => self.lanes.operands(piece).iter().all(|&part| self.is_well_defined(part)),
             Definition::Leaf { value, .. } => {
                 self.function.attributes.get(&Slot::Value(*value)).is_some_and(|promised| promised.noundef)
             }
@@ -290,11 +256,11 @@ impl<'f> Trace<'f> {
         let Op::Phi(from) = &data.op else { return };
         let mut incoming: Vec<_> = from.iter().zip(&data.args).collect();
         incoming.sort_unstable();
-        for (_, &value) in incoming {
-            for (&piece, operand) in tuple.pieces().iter().zip(self.read_lanes(value).into_iter().flatten()) {
-                if let Definition::Operation { operands, .. } = self.lanes.definition_mut(piece) {
-                    operands.push(operand);
-                }
+        for (position, (_, &value)) in incoming.into_iter().enumerate() {
+            for (&piece, &operand) in
+                tuple.pieces().iter().zip(self.lanes_of(value).unwrap_or_default().iter())
+            {
+                self.lanes.set_operand(piece, position, operand);
             }
         }
     }
@@ -318,16 +284,25 @@ impl<'f> Trace<'f> {
                 }
             }
         }
+        self.read.resize(self.lanes.len());
         while let Some(piece) = stack.pop() {
-            if self.read.insert(piece.lane()) {
-                match &self.lanes[piece].definition {
-                    Definition::Join(parts) => stack.extend(parts.pieces()),
-                    Definition::Operation { operands, .. } => stack.extend(operands),
-                    Definition::Constant(_) | Definition::Leaf { .. } => {}
-                }
+            if !std::mem::replace(&mut self.read[piece.lane()], true) {
+                stack.extend_from_slice(self.lanes.operands(piece));
             }
         }
     }
+}
+
+/// A table that is filled in one go, which is faster than growing it entry by entry.
+pub fn sized<K: EntityRef, V: Clone + Default>(length: usize) -> SecondaryMap<K, V> {
+    let mut table = SecondaryMap::new();
+    table.resize(length);
+    table
+}
+
+/// Whether a lane of this width can be taken apart into bytes by halving.
+pub fn splits(bits: u32) -> bool {
+    bits >= 8 && bits.is_power_of_two()
 }
 
 fn traced_shape(ty: Type) -> Option<Shape> {

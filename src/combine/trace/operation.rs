@@ -10,9 +10,9 @@
 //! The operation keeps only the flags that all its lanes had, so it makes no new poison. It
 //! computes only lanes that the function computed already, so it has no new undefined behaviour.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::{Definition, Kind, Operand, Piece, Pieces, Trace, Tuple};
+use super::{Definition, Kind, KindId, Operand, Piece, Pieces, Trace, Tuple};
 use crate::ir::{Flags, Lane, LaneOp, Op, Scalar, Type, Value};
 
 /// One instruction that computes a tuple.
@@ -27,25 +27,21 @@ pub struct Operation {
     pub members: SmallVec<[Value; 2]>,
 }
 
-type Operands = SmallVec<[Piece; 4]>;
-/// The instruction that each lane of a tuple comes from.
-type Owners = SmallVec<[Option<Value>; 16]>;
-
 impl Trace<'_> {
     /// The instruction that computes `tuple` in one go, if there is one.
     pub fn operation(&mut self, tuple: &Tuple) -> Option<Operation> {
-        let mut kinds = SmallVec::<[_; 2]>::new();
-        for &piece in tuple.pieces() {
-            if let Definition::Operation { kind, .. } = self.lanes[piece].definition
-                && !kinds.contains(&kind)
-            {
-                kinds.push(kind);
-            }
-        }
-        kinds.into_iter().take(2).find_map(|kind| self.operation_as(tuple, self.kind(kind).clone()))
+        let kind = |piece: Piece| match self.lanes[piece].definition {
+            Definition::Operation { kind, .. } => Some(kind),
+            _ => None,
+        };
+        let mut kinds = tuple.variables().filter_map(kind);
+        let first = kinds.next()?;
+        let second = kinds.find(|&other| other != first);
+        self.operation_as(tuple, first).or_else(|| self.operation_as(tuple, second?))
     }
 
-    fn operation_as(&mut self, tuple: &Tuple, mut kind: Kind) -> Option<Operation> {
+    fn operation_as(&mut self, tuple: &Tuple, id: KindId) -> Option<Operation> {
+        let mut kind = self.kind(id).clone();
         let (width, count) = (tuple.width(), tuple.pieces().len() as u32);
         if kind.result.bits() != width {
             // Narrower lanes spread poison less far than the original did. Wider ones never occur.
@@ -56,69 +52,63 @@ impl Trace<'_> {
         if kind.count.is_some_and(|only| only != count) {
             return None;
         }
-        let pieces = if kind.can_trap() { self.without_holes(tuple)? } else { tuple.pieces().into() };
+        let tuple = if kind.can_trap() { self.without_holes(tuple)? } else { tuple.clone() };
+        let pieces = tuple.pieces();
         let mut flags = Flags::all();
         let mut members = SmallVec::new();
-        let mut rows: SmallVec<[Pieces; 3]> =
-            smallvec![Pieces::from_elem(Piece::HOLE, pieces.len()); kind.operands.len()];
-        let mut owners: Owners = smallvec![None; pieces.len()];
+        let mut rows = vec![vec![Piece::HOLE; pieces.len()]; kind.operands.len()];
+        let mut fill = |index: usize, operands: &[Piece], promised: Flags| {
+            rows.iter_mut().zip(operands).for_each(|(row, &operand)| row[index] = operand);
+            flags &= promised;
+        };
         for (index, &piece) in pieces.iter().enumerate().filter(|&(_, &piece)| piece != Piece::HOLE) {
-            let (operands, promised) = self.lane_as(piece, &kind)?;
+            match self.lanes[piece].definition {
+                Definition::Operation { kind: own, flags, .. }
+                    if own == id && self.lanes[piece].bits == width =>
+                {
+                    fill(index, self.lanes.operands(piece), flags)
+                }
+                _ => self.recast(piece, &kind).map(|(operands, flags)| fill(index, &operands, flags))?,
+            }
             if let Definition::Operation { inst, .. } = self.lanes[piece].definition {
                 // One frozen lane in two places could become two different values.
-                if kind.lane_op() == Some(LaneOp::Freeze) && pieces[..index].contains(&piece) {
+                if kind.op == Op::Lanewise(LaneOp::Freeze) && pieces[..index].contains(&piece) {
                     return None;
                 }
                 if !members.contains(&inst) {
                     members.push(inst);
                 }
-                owners[index] = Some(inst);
             }
-            rows.iter_mut().zip(&operands).for_each(|(row, &operand)| row[index] = operand);
-            flags &= promised;
         }
         if let [left, right, ..] = &mut rows[..]
             && kind.lane_op().is_some_and(|op| op.swapped() == Some(op))
         {
-            self.line_up(&members, &owners, left, right);
+            self.line_up(&members, pieces, left, right);
         }
         let typed = |lane: Scalar| if count == 1 { lane.into() } else { lane.by(count) };
         let operand = |(operand, row): (&Operand, &Pieces)| match *operand {
             Operand::Each(lane) => Some((self.lanes.tuple(lane.bits(), row), typed(lane))),
             Operand::Shared(lane) => {
                 let mut read =
-                    row.iter().zip(&pieces).filter(|&(_, &piece)| piece != Piece::HOLE).map(|pair| *pair.0);
+                    row.iter().zip(pieces).filter(|&(_, &piece)| piece != Piece::HOLE).map(|pair| *pair.0);
                 let shared = read.next().filter(|&first| read.all(|other| other == first))?;
                 Some((self.lanes.tuple(lane.bits(), &[shared]), lane.into()))
             }
         };
         let operands = kind.operands.iter().zip(&rows).map(operand).collect::<Option<_>>()?;
-        Some(Operation {
-            tuple: self.lanes.tuple(width, &pieces),
-            ty: typed(kind.result),
-            kind,
-            flags,
-            operands,
-            members,
-        })
+        Some(Operation { tuple, ty: typed(kind.result), kind, flags, operands, members })
     }
 
-    /// The operands and flags with which an instruction of `kind` computes `piece`.
-    fn lane_as(&mut self, piece: Piece, kind: &Kind) -> Option<(Operands, Flags)> {
+    /// The operands and flags with which `kind` computes `piece`, whose own kind is another.
+    fn recast(&mut self, piece: Piece, kind: &Kind) -> Option<(Pieces, Flags)> {
         let width = kind.result.bits();
-        let own = match &self.lanes[piece].definition {
-            Definition::Operation { kind, flags, operands, .. } => {
-                Some((self.kind(*kind), *flags, operands.clone()))
-            }
-            _ => None,
+        if kind.lane_op() == Some(LaneOp::Freeze) {
+            return self.is_well_defined(piece).then(|| (vec![piece], Flags::empty()));
+        }
+        let Definition::Operation { kind: own, flags, .. } = self.lanes[piece].definition else {
+            return None;
         };
-        if kind.lane_op() == Some(LaneOp::Freeze) && own.as_ref().is_none_or(|own| own.0 != kind) {
-            return self.is_well_defined(piece).then(|| (smallvec![piece], Flags::empty()));
-        }
-        let (own, flags, mut operands) = own?;
-        if own == kind {
-            return Some((operands, flags));
-        }
+        let (own, mut operands) = (self.kind(own), self.lanes.operands(piece).to_vec());
         let (Op::Lanewise(from), Op::Lanewise(to), true) = (&own.op, &kind.op, own.block == kind.block)
         else {
             return None;
@@ -149,8 +139,10 @@ impl Trace<'_> {
     }
 
     /// Swaps the operands of each of `members` that line up better with the first the other way round.
-    fn line_up(&self, members: &[Value], owners: &Owners, left: &mut [Piece], right: &mut [Piece]) {
-        let lanes_of = |member: Value| (0..owners.len()).filter(move |&index| owners[index] == Some(member));
+    fn line_up(&self, members: &[Value], pieces: &[Piece], left: &mut [Piece], right: &mut [Piece]) {
+        let lanes_of = |member: Value| {
+            (0..pieces.len()).filter(move |&index| self.lanes.owner(pieces[index]) == Some(member))
+        };
         let likeness = |a: Piece, b: Piece| {
             let same_source = self.lanes.owner(a) == self.lanes.owner(b);
             2 * i32::from(self.lanes[a].outline == self.lanes[b].outline)
@@ -169,12 +161,12 @@ impl Trace<'_> {
         }
     }
 
-    /// The pieces of `tuple` with lanes that the function computes in place of its holes, since a
+    /// `tuple` with lanes that the function computes in place of its holes, since a
     /// poison divisor is undefined behaviour. Lanes that it leaves out come first: with those, the
     /// operands are most likely to be whole values.
-    fn without_holes(&mut self, tuple: &Tuple) -> Option<Pieces> {
+    fn without_holes(&mut self, tuple: &Tuple) -> Option<Tuple> {
         let mut pieces = Pieces::from(tuple.pieces());
-        let first = self.lanes.variables(tuple).next()?;
+        let first = tuple.variables().next()?;
         for hole in (0..pieces.len()).filter(|&index| tuple.pieces()[index] == Piece::HOLE) {
             let siblings = tuple.pieces().iter().filter_map(|&piece| match self.lanes[piece].definition {
                 Definition::Operation { inst, .. } => self.values[inst].1.as_ref(),
@@ -183,6 +175,6 @@ impl Trace<'_> {
             let left_out = siblings.flat_map(Tuple::pieces).find(|piece| !pieces.contains(piece));
             pieces[hole] = left_out.copied().unwrap_or(first);
         }
-        Some(pieces)
+        Some(self.lanes.tuple(tuple.width(), &pieces))
     }
 }
