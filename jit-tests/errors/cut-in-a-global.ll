@@ -1,0 +1,2 @@
+; error: 2:16: expected a value, but the text ends here
+@g = global i32

@@ -1,0 +1,4 @@
+; error: 4:1: expected a terminator
+define void @f() {
+  fence acquire
+}
