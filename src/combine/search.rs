@@ -1,8 +1,8 @@
 //! Decides which steps to try on a plan, and takes those that lower its cost.
 
-use std::collections::VecDeque;
+use std::hash::BuildHasher;
 
-use cranelift_entity::EntitySet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Passes;
@@ -25,6 +25,8 @@ pub struct Search<'p, 'f> {
     passes: Passes,
     memory: Option<&'p Memory>,
     claims: Claims,
+    /// Digests of the layouts that this round has priced. Many moves lead to the same one.
+    tried: FxHashSet<u64>,
     /// How many more items may be tried in large layouts.
     large: usize,
 }
@@ -32,7 +34,7 @@ pub struct Search<'p, 'f> {
 impl<'p, 'f> Search<'p, 'f> {
     pub fn new(plan: &'p mut Plan<'f>, passes: Passes, memory: Option<&'p Memory>) -> Self {
         let large = LARGE_LAYOUTS * plan.live_nodes().count();
-        Self { claims: Claims::new(&plan.trace), plan, passes, memory, large }
+        Self { claims: Claims::new(&plan.trace), tried: FxHashSet::default(), plan, passes, memory, large }
     }
 
     /// Improves the plan until no step helps or its work reaches `budget`.
@@ -41,23 +43,15 @@ impl<'p, 'f> Search<'p, 'f> {
         if self.passes.contains(Passes::IDENTITY) {
             self.push_all_down();
         }
-        let mut queue: VecDeque<Node> = self.plan.live_nodes().rev().collect();
-        let mut queued: EntitySet<Node> = EntitySet::new();
-        queued.extend(queue.iter().copied());
-        while self.plan.moves() > 0
-            && self.plan.work < budget
-            && let Some(node) = queue.pop_front()
-        {
-            queued.remove(node);
-            let mark = self.plan.mark();
-            if self.plan[node].is_live() && self.try_steps(node, true).is_some_and(|change| change < 0) {
-                let plan = &*self.plan;
-                let around = |new: Node| {
-                    plan.users(new).take(MAX_SIBLINGS).chain(plan[new].input_nodes()).chain([new])
-                };
-                queue.extend(plan.new_nodes(mark).flat_map(around).filter(|&near| queued.insert(near)));
+        let nodes: Vec<Node> = self.plan.live_nodes().rev().collect();
+        for node in nodes {
+            if self.plan.moves() == 0 || self.plan.work >= budget {
+                break;
             }
-            self.plan.commit();
+            if self.plan[node].is_live() {
+                self.try_steps(node, true);
+                self.plan.commit();
+            }
         }
         // Merged stores fix a layout, so they wait until nothing else is to be gained.
         if let Some(memory) = self.memory.filter(|_| self.plan.cost() == before) {
@@ -70,6 +64,7 @@ impl<'p, 'f> Search<'p, 'f> {
     /// The least that a step at `node` would add to the cost, if any is possible.
     pub fn cheapest_step(&mut self, node: Node) -> Option<i64> {
         self.large = 0;
+        self.tried.clear();
         self.try_steps(node, false)
     }
 
@@ -95,23 +90,15 @@ impl<'p, 'f> Search<'p, 'f> {
         self.plan[node].is_move() && self.plan.users(node).any(|user| !self.plan[user].is_move())
     }
 
-    /// Prices every step at `node`, hands the cheapest to `then` if it is a gain, and returns its price.
+    /// Prices every step at `node`, and returns the least price. With `take`, it takes that step if it is a gain.
     fn try_steps(&mut self, node: Node, take: bool) -> Option<i64> {
-        let floods = self.floods(node);
+        let layouts = self.layouts(node);
         let mut steps = self.local_steps(node);
-        for flood in &floods {
-            // A few depths stand for all: the search goes on from wherever the best of them ends.
-            let depths = flood
-                .rings
-                .iter()
-                .enumerate()
-                .filter(|&(depth, _)| (depth + 1).is_power_of_two() || depth + 1 == flood.rings.len());
-            for (_, &count) in depths {
-                let items = &flood.items[..count];
-                let is_same = |step: &Step| matches!(step, Step::Layout(other) if other.len() == count && other.iter().zip(items).all(|(a, b)| a.tuple() == b.tuple()));
-                if !steps.iter().any(is_same) {
-                    steps.push(Step::Layout(items));
-                }
+        for items in layouts.iter().flat_map(Layout::extents) {
+            let digest =
+                items.iter().fold(0u64, |sum, item| sum.wrapping_add(FxBuildHasher.hash_one(item.tuple())));
+            if self.tried.insert(digest) {
+                steps.push(Step::Layout(items));
             }
         }
         let plan = &mut *self.plan;
@@ -134,10 +121,8 @@ impl<'p, 'f> Search<'p, 'f> {
         let mut steps = Vec::new();
         if self.passes.contains(Passes::GATHER) && plan[node].is_move() {
             steps.extend([Step::Regather(node), Step::Flatten(node)]);
-            if plan.users(node).nth(1).is_some()
-                && plan.users(node).take(MAX_SIBLINGS).all(|user| plan[user].is_move())
-                && plan.users(node).nth(MAX_SIBLINGS).is_none()
-            {
+            let users: SmallVec<[Node; 4]> = plan.users(node).take(MAX_SIBLINGS).collect();
+            if (2..MAX_SIBLINGS).contains(&users.len()) && users.iter().all(|&user| plan[user].is_move()) {
                 steps.push(Step::Bypass(node));
             }
         }
@@ -151,8 +136,8 @@ impl<'p, 'f> Search<'p, 'f> {
     }
 
     /// The layouts that could free `node`, or the moves that feed it.
-    fn floods(&mut self, node: Node) -> Vec<Layout> {
-        let mut floods = Vec::new();
+    fn layouts(&mut self, node: Node) -> Vec<Layout> {
+        let mut layouts = Vec::new();
         let tuple = self.plan[node].tuple.clone();
         let searches = self.passes.contains(Passes::LAYOUT);
         if searches
@@ -161,15 +146,15 @@ impl<'p, 'f> Search<'p, 'f> {
         {
             let needed = self.plan.trace.without_unread(&tuple);
             if needed != tuple {
-                floods.extend(self.flood(Reach::Down, |flood, plan| flood.insist(plan, &needed)));
+                layouts.extend(self.flood(Reach::Down, |flood, plan| flood.insist(plan, &needed)));
             }
         }
         if !self.is_root(node) || !self.passes.intersects(Passes::IDENTITY | Passes::LAYOUT) {
-            return floods;
+            return layouts;
         }
-        floods.extend(self.flood(Reach::Down, |flood, plan| flood.offer(plan, &tuple)));
+        layouts.extend(self.flood(Reach::Down, |flood, plan| flood.offer(plan, &tuple)));
         if !searches {
-            return floods;
+            return layouts;
         }
 
         let makers = steps::makers(self.plan, &tuple);
@@ -177,11 +162,13 @@ impl<'p, 'f> Search<'p, 'f> {
         let offer_siblings = |flood: &mut Flood, plan: &mut Plan| {
             siblings.iter().for_each(|&sibling| flood.offer(plan, &plan[sibling].tuple.clone()))
         };
-        floods.extend(self.flood(Reach::Down, offer_siblings));
-        floods.extend(self.flood(Reach::Region, offer_siblings));
+        if siblings.len() > 1 {
+            layouts.extend(self.flood(Reach::Down, offer_siblings));
+        }
+        layouts.extend(self.flood(Reach::Region, offer_siblings));
         if let Some(memory) = self.memory {
             let runs = memory.runs(self.plan, &makers);
-            floods.extend(
+            layouts.extend(
                 self.flood(Reach::Down, |flood, plan| runs.iter().for_each(|run| flood.offer(plan, run))),
             );
         }
@@ -194,7 +181,7 @@ impl<'p, 'f> Search<'p, 'f> {
             .collect();
         users.dedup();
         if makers.len() <= MAX_LIFTS {
-            floods.extend(self.flood(Reach::Region, |flood, plan| {
+            layouts.extend(self.flood(Reach::Region, |flood, plan| {
                 for &user in &users {
                     makers
                         .iter()
@@ -205,7 +192,7 @@ impl<'p, 'f> Search<'p, 'f> {
                 }
             }));
         }
-        floods
+        layouts
     }
 
     /// `node` and the other roots that read from `makers`.

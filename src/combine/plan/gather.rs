@@ -29,6 +29,11 @@ impl Tolls {
         self.0.len()
     }
 
+    /// The cost of the moves that have a toll.
+    pub fn total(&self, plan: &Plan) -> i64 {
+        self.0.keys().filter(|&&node| plan[node].is_move()).map(|&node| plan[node].cost).sum()
+    }
+
     pub fn of(&self, node: Node) -> Option<i64> {
         self.0.get(&node).copied().unwrap_or(Some(0))
     }

@@ -177,6 +177,10 @@ impl NodeData {
         self.inputs.iter().filter_map(|input| input.source.node())
     }
 
+    pub fn cost(&self) -> i64 {
+        self.cost
+    }
+
     pub fn is_live(&self) -> bool {
         self.live
     }
@@ -190,6 +194,10 @@ impl Plan<'_> {
     /// The cost of the live nodes, with those in loops counted many times.
     pub fn cost(&self) -> i64 {
         self.totals.cost
+    }
+
+    pub fn cost_of_moves(&self) -> i64 {
+        self.totals.cost_of_moves
     }
 
     /// The number of live moves.

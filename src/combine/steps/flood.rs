@@ -29,7 +29,17 @@ pub enum Reach {
 pub struct Layout {
     pub items: Vec<Item>,
     /// For each distance from the seeds, the number of items that are no further away.
-    pub rings: Vec<usize>,
+    rings: Vec<usize>,
+cuts: &'static [usize],
+}
+
+impl Layout {
+    /// The layout cut off at a few distances. They stand for all: the search goes on from wherever
+    /// the best of them ends.
+    pub fn extents(&self) -> impl Iterator<Item = &[Item]> {
+        let near = self.cuts.iter().filter_map(|&distance| self.rings.get(distance));
+        near.chain(self.rings.last()).map(|&count| &self.items[..count])
+    }
 }
 
 /// A layout that is still spreading.
@@ -81,7 +91,8 @@ impl<'a> Flood<'a> {
 
     /// Spreads from the items added since the last call, until there are `limit` items.
     pub fn spread(&mut self, plan: &mut Plan, reach: Reach, limit: usize) {
-        let mut start = self.layout.rings.last().copied().unwrap_or(0);
+        self.layout.cuts = if reach == Reach::Down { &[0, 1, 3] } else { &[0] };
+let mut start = self.layout.rings.last().copied().unwrap_or(0);
         while start < self.layout.items.len() {
             let end = self.layout.items.len();
             self.layout.rings.push(end);

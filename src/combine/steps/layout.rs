@@ -129,9 +129,17 @@ pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()>
         Item::Load(load) => load.add(plan),
     };
     let nodes: Vec<Node> = items.iter().map(add).collect::<Option<_>>()?;
+    // Most layouts fail, and soon: they need dearer moves than all those that they could free.
+    let freed = readers.iter().copied().chain(remaining.iter().flat_map(|&node| plan[node].input_nodes()));
+    let limit = plan.cost_of_moves()
+        + tolls.total(plan)
+        + freed.filter(|&node| plan[node].is_move()).map(|node| plan[node].cost()).sum::<i64>();
     for (item, node) in items.iter().zip(nodes) {
         if let Item::Operation(operation) = item {
             connect_operation(plan, operation, node, &tolls)?;
+        }
+        if plan.cost_of_moves() > limit {
+            return None;
         }
     }
 
