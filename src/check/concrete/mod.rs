@@ -1,0 +1,313 @@
+//! The concrete domain: one execution on one input, with poison, undef and undefined behaviour.
+
+mod doubt;
+mod lanewise;
+mod memory;
+mod run;
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+pub(super) use doubt::{ChoiceSet, Doubt};
+pub(super) use memory::Supply;
+pub(super) use run::{Place, Run, Seen};
+use rustc_hash::FxBuildHasher;
+
+use self::memory::{Memory, Provenance};
+use super::interpret::{Access, Domain, Stop};
+use super::program::lane_types;
+use crate::ir::{Align, Effects, Flags, Global, Lane, Opaque, Operation, Scalar, Symbol, Type, ValueData};
+
+/// A concrete lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Datum {
+    bits: u128,
+    doubt: DoubtId,
+    provenance: Provenance,
+}
+
+/// A position in [`Trace::doubts`]. Copies of a lane share it, which tells that they are equal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct DoubtId(u32);
+
+impl DoubtId {
+    const NONE: Self = Self(0);
+    const POISON: Self = Self(1);
+    const UNDEF: Self = Self(2);
+}
+
+impl Datum {
+    const POISON: Self = Self { bits: 0, doubt: DoubtId::POISON, provenance: Provenance::NONE };
+    const UNDEF: Self = Self { bits: 0, doubt: DoubtId::UNDEF, provenance: Provenance::NONE };
+
+    fn sure(bits: u128) -> Self {
+        Self { bits, ..Self::default() }
+    }
+}
+
+/// Who settles what the language leaves open.
+#[derive(Clone, Copy)]
+pub(super) enum Chooser<'a> {
+    /// The source takes these values in turn, and then zeros.
+    Source(&'a [u128]),
+    /// The target takes values that follow from this seed.
+    Target(u64),
+}
+
+/// A choice that a run has made.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Choice {
+    /// The bits that were open.
+    pub mask: u128,
+    pub value: u128,
+}
+
+/// What a run notes on its way.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Trace {
+    doubts: Vec<Doubt>,
+    /// The fickle lanes that have been used.
+    used: rustc_hash::FxHashSet<DoubtId>,
+    pub choices: Vec<Choice>,
+    /// If other choices might lead to undefined behaviour, those that matter.
+    pub fragile: Option<ChoiceSet>,
+    /// Whether other choices might change an address, a divisor or a branch.
+    pub steered: bool,
+    /// Whether the language allows behaviour that no other values of `choices` give.
+    pub inexact: bool,
+    /// Why native code would not do the same.
+    pub unportable: Option<&'static str>,
+    /// Something whose value the run made up, so that a mismatch may be its own doing.
+    pub assumed: Option<Symbol>,
+    /// The calls to declared functions, by name and digest.
+    pub calls: Vec<(Symbol, u128)>,
+    call_arguments: Vec<(Datum, Scalar)>,
+    /// The work done, in lanes.
+    pub steps: u64,
+}
+
+struct Concrete<'a> {
+    chooser: Chooser<'a>,
+    memory: Memory<'a>,
+    trace: Trace,
+}
+
+impl Chooser<'_> {
+    /// The value of the choice with this number.
+    pub fn value(self, number: usize) -> u128 {
+        match self {
+            Self::Source(values) => values.get(number).copied().unwrap_or(0),
+            Self::Target(seed) => match seed % 4 {
+                0 => 0,
+                1 => u128::MAX,
+                _ => noise((seed, number)),
+            },
+        }
+    }
+}
+
+fn noise(seed: impl std::hash::Hash) -> u128 {
+    fastrand::Rng::with_seed(FxBuildHasher.hash_one(seed)).u128(..)
+}
+
+impl Trace {
+    fn new() -> Self {
+        let (poison, undef) = (u128::MAX, u128::MAX);
+        let none = Doubt::default();
+        Self { doubts: vec![none, Doubt { poison, ..none }, Doubt { undef, ..none }], ..Self::default() }
+    }
+
+    fn doubt(&self, lane: Datum) -> Doubt {
+        self.doubts[lane.doubt.0 as usize]
+    }
+
+    fn doubtful(&mut self, bits: u128, doubt: Doubt) -> Datum {
+        if doubt.is_surely_poison() {
+            return Datum::POISON;
+        }
+        if doubt.unsure() == 0 {
+            return Datum::sure(bits);
+        }
+        self.doubts.push(doubt);
+        Datum { doubt: DoubtId(self.doubts.len() as u32 - 1), ..Datum::sure(bits) }
+    }
+
+    /// Notes that whether the run is defined depends on a lane with this doubt.
+    fn hinge_on(&mut self, doubt: &Doubt) {
+        *self.fragile.get_or_insert_default() |= doubt.choices;
+        self.inexact |= doubt.vague || doubt.fickle;
+    }
+
+    /// Notes that `lane` serves as an address, a divisor or a condition.
+    fn steer_by(&mut self, lane: Datum) {
+        let doubt = self.doubt(lane);
+        if doubt.unsure() != 0 {
+            self.hinge_on(&doubt);
+            self.steered = true;
+        }
+    }
+
+    fn require(&mut self, lane: Datum, fault: &'static str) -> Result<(), Stop> {
+        if lane.doubt == DoubtId::NONE {
+            return Ok(());
+        }
+        let doubt = self.doubt(lane);
+        if doubt.may_poison || doubt.fickle {
+            self.hinge_on(&doubt);
+        }
+        if doubt.poison | doubt.undef == 0 { Ok(()) } else { Err(Stop::Undefined(fault)) }
+    }
+}
+
+impl Domain for Concrete<'_> {
+    type Lane = Datum;
+
+    fn constant(&mut self, lane: Lane, _: Scalar) -> Datum {
+        match lane {
+            Lane::Bits(bits) => Datum::sure(bits),
+            Lane::Undef => Datum::UNDEF,
+            Lane::Poison => Datum::POISON,
+        }
+    }
+
+    fn global(&mut self, global: &Arc<Global>) -> Result<Datum, Stop> {
+        self.memory.global(global, &mut self.trace)
+    }
+
+    fn opaque_constant(&mut self, spelling: &str, _: Scalar) -> Result<Datum, Stop> {
+        Err(Stop::Unmodelled(spelling.into()))
+    }
+
+    fn known(&self, lane: Datum) -> Option<u128> {
+        (lane.doubt == DoubtId::NONE).then_some(lane.bits)
+    }
+
+    #[inline]
+    fn apply(&mut self, operation: Operation, args: &[Datum]) -> Result<Datum, Stop> {
+        self.lanewise(operation, args)
+    }
+
+    fn slice(&mut self, lane: Datum, start: u32, width: u32) -> Datum {
+        let bits = lane.bits >> start & doubt::ones(width);
+        if matches!(lane.doubt, DoubtId::NONE | DoubtId::POISON | DoubtId::UNDEF) {
+            return Datum { bits, ..lane };
+        }
+        // The parts of a fickle lane are not followed from use to use.
+        let doubt = self.trace.doubt(lane);
+        self.trace.inexact |= doubt.fickle;
+        Datum { provenance: lane.provenance, ..self.trace.doubtful(bits, doubt.slice(start, width)) }
+    }
+
+    fn concat(&mut self, parts: &[(Datum, u32)]) -> Datum {
+        let (mut bits, mut doubt, mut start) = (0, Doubt::default(), 0);
+        for &(part, width) in parts {
+            bits |= part.bits << start;
+            match part.doubt {
+                DoubtId::NONE => {}
+                DoubtId::POISON => return Datum::POISON,
+                _ => doubt.join(self.trace.doubt(part), start, width),
+            }
+            start += width;
+        }
+        self.trace.inexact |= doubt.fickle;
+        doubt.poison = if doubt.poison == 0 { 0 } else { u128::MAX };
+        let provenance = parts[0].0.provenance;
+        let whole = parts.iter().all(|(part, _)| part.provenance == provenance);
+        Datum {
+            provenance: if whole { provenance } else { Provenance::NONE },
+            ..self.trace.doubtful(bits, doubt)
+        }
+    }
+
+    fn guard(&mut self, lane: Datum, condition: Datum) -> Datum {
+        match self.known(condition) {
+            Some(1) => return lane,
+            Some(_) => return Datum::POISON,
+            None if lane.doubt == DoubtId::POISON || condition.doubt == DoubtId::POISON => {
+                return Datum::POISON;
+            }
+            None => {}
+        }
+        let ((holds, reason), mut doubt) = (self.resolve(condition, Scalar::BOOL), self.trace.doubt(lane));
+        doubt.inherit(&Doubt { may_poison: true, ..reason });
+        doubt.poison |= if holds == 1 { reason.poison } else { u128::MAX };
+        Datum { provenance: lane.provenance, ..self.trace.doubtful(lane.bits, doubt) }
+    }
+
+    fn require(&mut self, lane: Datum, fault: &'static str) -> Result<(), Stop> {
+        self.trace.require(lane, fault)
+    }
+
+    fn offset(&mut self, pointer: Datum, bytes: Datum, flags: Flags) -> Datum {
+        let add = Operation::plain(crate::ir::LaneOp::Add, Scalar::I64).with(flags & Flags::NUW);
+        let plain = Datum { provenance: Provenance::NONE, ..pointer };
+        let moved = Datum {
+            provenance: pointer.provenance,
+            ..self.lanewise(add, &[plain, bytes]).unwrap_or(Datum::POISON)
+        };
+        if !flags.intersects(Flags::INBOUNDS | Flags::NUSW) || self.known(bytes) == Some(0) {
+            return moved;
+        }
+        let wraps = (pointer.bits as u64).checked_add_signed(bytes.bits as i64).is_none();
+        let inside = !flags.contains(Flags::INBOUNDS) || bytes.bits == 0 || self.memory.spans(pointer, moved);
+        let holds = self.derived(u128::from(inside && !wraps), moved);
+        self.guard(moved, holds)
+    }
+
+    fn aligned(&mut self, pointer: Datum, align: Align) -> Datum {
+        if align == Align::BYTE {
+            return pointer;
+        }
+        self.memory.note_alignment(pointer, align);
+        let holds = self.derived(pointer.bits.is_multiple_of(align.bytes().into()).into(), pointer);
+        self.guard(pointer, holds)
+    }
+
+    fn alloca(&mut self, _: &ValueData, size: u64, _: Align) -> Result<Datum, Stop> {
+        Ok(self.memory.alloca(size, &mut self.trace))
+    }
+
+    fn load(&mut self, access: Access<Datum>, bytes: &mut Vec<Datum>) -> Result<(), Stop> {
+        self.memory.load(access, bytes, &mut self.trace)
+    }
+
+    fn store(&mut self, access: Access<Datum>, bytes: &[Datum]) -> Result<(), Stop> {
+        self.memory.store(access, bytes, &mut self.trace)
+    }
+
+    /// A declared function is played by one that notes its arguments and returns noise.
+    fn opaque(
+        &mut self,
+        opaque: &Opaque,
+        args: &[(Datum, Scalar)],
+        result: Type,
+    ) -> Result<Vec<Datum>, Stop> {
+        let callee = opaque.name.as_str().strip_prefix("call @").filter(|name| !name.starts_with("llvm."));
+        if callee.is_none() || !result.is_modelled() || lane_types(result).any(Scalar::is_pointer) {
+            return Err(Stop::Unmodelled(opaque.name));
+        }
+        if opaque.effects.intersects(Effects::READS | Effects::WRITES) {
+            self.memory.expose_to(opaque.name)?;
+        }
+        let trace = &mut self.trace;
+        trace.calls.push((opaque.name, opaque.digest));
+        trace.call_arguments.extend(args);
+        trace.unportable = Some("it calls a declared function");
+        trace.assumed = trace.assumed.or((result != Type::Void).then_some(opaque.name));
+        let seed = (self.memory.input().salt, trace.calls.len());
+        Ok(lane_types(result)
+            .enumerate()
+            .map(|(index, ty)| Datum::sure(noise((seed, index)) & ty.ones()))
+            .collect())
+    }
+}
+
+impl Concrete<'_> {
+    /// A condition on `lane`, which is as doubtful as `lane` is.
+    fn derived(&mut self, holds: u128, lane: Datum) -> Datum {
+        let of = self.trace.doubt(lane);
+        let mut doubt = Doubt { loose: (of.unsure() != 0).into(), ..Doubt::default() };
+        doubt.inherit(&of);
+        self.trace.doubtful(holds, doubt)
+    }
+}

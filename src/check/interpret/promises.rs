@@ -1,0 +1,102 @@
+//! What attributes make of a value: poison where it breaks one, and undefined behaviour under `noundef`.
+
+use super::{Domain, Interpreter, Stop};
+use crate::check::program::lane_types;
+use crate::ir::{
+    Attributes, FloatClasses, Format, IntPredicate, LaneOp, Operation, Scalar, Slot, Type, Value,
+};
+
+impl<D: Domain> Interpreter<'_, D> {
+    /// Applies the attributes of a parameter or of an instruction's result.
+    pub(super) fn honour_in_place(&mut self, value: Value) -> Result<(), Stop> {
+        if self.function.attributes.contains_key(&Slot::Value(value)) {
+            let lanes = self.honour(Slot::Value(value), value)?;
+            self.lanes[self.program.place(value)].copy_from_slice(&lanes);
+        }
+        Ok(())
+    }
+
+    /// The lanes that a call receives at `position`.
+    pub(super) fn argument(&mut self, call: Value, position: usize) -> Result<Vec<D::Lane>, Stop> {
+        self.honour(Slot::Argument(call, position as u32), self.function[call].args[position])
+    }
+
+    /// The lanes that the caller receives when `value` is returned.
+    pub(super) fn returned(&mut self, value: Value) -> Result<Vec<D::Lane>, Stop> {
+        let mut lanes = self.honour(Slot::Return, value)?;
+        let (function, program) = (self.function, self.program);
+        let promised = function.params.iter().find(|&&param| program.attributes(Slot::Value(param)).returned);
+        if let Some(&param) =
+            promised.filter(|&&param| param != value && function[param].ty == function.result)
+        {
+            for (index, ty) in lane_types(function.result).enumerate() {
+                let equal = Operation::plain(LaneOp::ICmp(IntPredicate::Eq), bits_of(ty));
+                let kept = self.domain.apply(equal, &[lanes[index], self.get(param)[index]])?;
+                lanes[index] = self.domain.guard(lanes[index], kept);
+            }
+        }
+        Ok(lanes)
+    }
+
+    fn honour(&mut self, slot: Slot, value: Value) -> Result<Vec<D::Lane>, Stop> {
+        let (attributes, ty) = (self.program.attributes(slot), self.function[value].ty);
+        let mut lanes = self.get(value).to_vec();
+        for (lane, scalar) in lanes.iter_mut().zip(lane_types(ty)) {
+            *lane = self.restrict(*lane, scalar, ty, attributes)?;
+            if attributes.noundef || attributes.dereferenceable > 0 {
+                self.domain.require(*lane, "poison or undef under `noundef`")?;
+            }
+        }
+        Ok(lanes)
+    }
+
+    fn restrict(
+        &mut self,
+        lane: D::Lane,
+        ty: Scalar,
+        of: Type,
+        promised: &Attributes,
+    ) -> Result<D::Lane, Stop> {
+        let mut lane = lane;
+        if ty.is_pointer() {
+            lane = self.domain.aligned(lane, promised.align);
+            if promised.nonnull {
+                let holds = self.compare(IntPredicate::Ne, lane, 0, ty)?;
+                lane = self.domain.guard(lane, holds);
+            }
+        }
+        let ranges = match Format::of(ty) {
+            Some(format) if !promised.nofpclass.is_empty() => &encodings(format, ty, !promised.nofpclass),
+            _ if promised.ranges.is_empty() || !of.is_modelled() => return Ok(lane),
+            _ => &promised.ranges,
+        };
+        let (ty, mut within) = (bits_of(ty), self.int(0, Scalar::BOOL));
+        for &(start, end) in ranges {
+            let distance = self.with_constant(Operation::plain(LaneOp::Sub, ty), lane, start)?;
+            let inside = self.compare(IntPredicate::Ult, distance, end.wrapping_sub(start), ty)?;
+            within = self.domain.apply(Operation::plain(LaneOp::Or, Scalar::BOOL), &[within, inside])?;
+        }
+        Ok(self.domain.guard(lane, within))
+    }
+}
+
+/// The type under which lanes of type `ty` are compared bit by bit.
+fn bits_of(ty: Scalar) -> Scalar {
+    if ty.is_float() { Scalar::Int(ty.bits() as u8) } else { ty }
+}
+
+/// The half-open ranges of bits that encode floats of these classes.
+fn encodings(format: Format, ty: Scalar, classes: FloatClasses) -> Vec<(u128, u128)> {
+    use FloatClasses as C;
+    let positive = [C::PZERO, C::PSUB, C::PNORM, C::PINF, C::SNAN, C::QNAN];
+    let negative = [C::NZERO, C::NSUB, C::NNORM, C::NINF, C::SNAN, C::QNAN];
+    let infinity = format.infinity();
+    let starts = [0, 1, format.mantissa() + 1, infinity, infinity + 1, format.nan(), ty.sign_bit()];
+    let signs = [(0, positive), (ty.sign_bit(), negative)].into_iter();
+    let ranges = signs.flat_map(|(sign, order)| {
+        (0..order.len())
+            .filter(move |&i| classes.contains(order[i]))
+            .map(move |i| (sign + starts[i], sign + starts[i + 1]))
+    });
+    ranges.collect()
+}

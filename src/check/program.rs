@@ -1,0 +1,99 @@
+//! A function made ready for the interpreter, once for all its runs.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+
+use super::Reason;
+use crate::ir::{Attributes, Flags, Function, Op, Scalar, Slot, Type, Value};
+
+/// The most lanes that all values of a function may have together. A run holds them all.
+const MAX_LANES: usize = 1 << 23;
+
+/// A function without intrinsics, and a place for each of its values in one row of lanes.
+pub(super) struct Program<'f> {
+    pub original: &'f Function,
+    /// The original with its intrinsics expanded. Its values keep their numbers.
+    pub function: Cow<'f, Function>,
+    /// The constants and addresses of globals that instructions use.
+    pub constants: Vec<Value>,
+    /// The length of the row.
+    pub lanes: usize,
+    /// Every flag that some instruction has.
+    pub flags: Flags,
+    places: SecondaryMap<Value, Option<(u32, u32)>>,
+}
+
+impl<'f> Program<'f> {
+    /// Prepares functions that must have one signature.
+    pub fn all(functions: &[&'f Function]) -> Result<Vec<Self>, Reason> {
+        let alike = |[a, b]: &[&Function; 2]| {
+            let params = |function: &Function| {
+                function.params.iter().map(|&param| function[param].ty).collect::<Vec<_>>()
+            };
+            params(a) == params(b) && a.result == b.result
+        };
+        if !functions.array_windows().all(alike) {
+            return Err(Reason::Signature);
+        }
+        functions.iter().map(|function| Self::new(function)).collect()
+    }
+
+    pub fn new(original: &'f Function) -> Result<Self, Reason> {
+        if original.layout.big_endian {
+            return Err(Reason::BigEndian);
+        }
+        let function = original.expand_intrinsics(|_, _| false);
+        let (mut places, mut constants, mut lanes) = (SecondaryMap::new(), Vec::new(), 0);
+        let insts = || function.insts().filter(|&inst| function[inst].op != Op::Debug);
+        let operands = insts().flat_map(|inst| function[inst].args.iter().copied());
+        for value in function.params.iter().copied().chain(insts()).chain(operands) {
+            if Option::is_some(&places[value]) {
+                continue;
+            }
+            let start = lanes;
+            lanes += lane_count(function[value].ty);
+            if lanes > MAX_LANES {
+                return Err(Reason::TooLarge);
+            }
+            places[value] = Some((start as u32, lanes as u32));
+            if matches!(function[value].op, Op::Const(_) | Op::Global(..) | Op::OpaqueConst(_)) {
+                constants.push(value);
+            }
+        }
+        let flags = insts().map(|inst| function[inst].flags).collect();
+        Ok(Self { original, function, constants, lanes, flags, places })
+    }
+
+    /// Where the lanes of `value` lie in the row.
+    pub fn place(&self, value: Value) -> Range<usize> {
+        self.places[value].map_or(0..0, |(start, end)| start as usize..end as usize)
+    }
+
+    /// The attributes of `slot`, which may promise nothing.
+    pub fn attributes(&self, slot: Slot) -> &Attributes {
+        static NONE: std::sync::LazyLock<Attributes> = std::sync::LazyLock::new(Attributes::default);
+        self.function.attributes.get(&slot).unwrap_or(&NONE)
+    }
+
+    /// The type and the attributes of each parameter.
+    pub fn params(&self) -> impl Iterator<Item = (Type, &Attributes)> {
+        let params = self.function.params.iter();
+        params.map(|&param| (self.function[param].ty, self.attributes(Slot::Value(param))))
+    }
+}
+
+fn lane_count(ty: Type) -> usize {
+    ty.lane_count().filter(|_| ty.is_modelled()).unwrap_or(1) as usize
+}
+
+/// The type of each lane of `ty`. A type that is not modelled passes as one lane that nothing looks into.
+pub(super) fn lane_types(ty: Type) -> impl Iterator<Item = Scalar> {
+    let (uniform, mixed) = match ty.shape() {
+        _ if !ty.is_modelled() => (Some(std::iter::repeat_n(Scalar::I8, 1)), None),
+        Some(shape) => (Some(std::iter::repeat_n(shape.lane, shape.count as usize)), None),
+        None => (None, Some(ty.lanes())),
+    };
+    uniform.into_iter().flatten().chain(mixed.into_iter().flatten())
+}

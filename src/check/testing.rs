@@ -1,0 +1,230 @@
+//! The concrete tier: tries inputs, and shrinks the first that refutes.
+
+use super::concrete::{Chooser, Run, Supply};
+use super::input::Input;
+use super::interpret::Stop;
+use super::judge::{Judgement, Mismatch, Trial};
+use super::native::Hardware;
+use super::program::{Program, lane_types};
+use super::sample::{Sampler, every_input};
+use super::{Counterexample, Options, Reason, Report, Verdict};
+use crate::ir::{Format, Lane, Operation, Scalar};
+
+/// The steps that one run may take beyond those of a single pass through the function.
+pub(super) const FUEL: u64 = 1 << 19;
+
+/// The steps that all runs may take, for each input that the options ask for.
+const STEPS_PER_INPUT: u64 = 1 << 14;
+
+/// All inputs are tried if they are at most this many times as many as the options ask for. At
+/// the default, that covers two `i8` lanes which may be poison.
+const EXHAUSTIVE_FACTOR: u64 = 65;
+
+/// The fewest defined inputs that make a function count as tested.
+const ENOUGH: u32 = 8;
+
+pub(super) struct Tester<'a> {
+    /// The source, and the target unless it is the same function.
+    programs: &'a [Program<'a>],
+    options: &'a Options,
+    sampler: Sampler,
+    hardware: Option<Hardware<'a>>,
+    fuel: u64,
+    budget: u64,
+}
+
+/// An input and the seed of the target's choices, with the runs of all programs on it.
+pub(super) struct Case {
+    pub input: Input,
+    seed: u64,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Default)]
+struct Tally {
+    agreed: u32,
+    /// Why an input showed nothing.
+    skipped: Option<Reason>,
+    /// Why an input could be neither accepted nor refuted.
+    doubt: Option<Reason>,
+    /// Whether some input has behaviour that its one run did not show.
+    partial: bool,
+}
+
+impl<'a> Tester<'a> {
+    pub fn new(programs: &'a [Program<'a>], options: &'a Options) -> Self {
+        let pass = programs.iter().map(|program| program.lanes as u64).sum::<u64>();
+        Self {
+            programs,
+            options,
+            sampler: Sampler::new(programs, options.seed),
+            hardware: options.hardware.then(|| Hardware::new(programs, options.target)),
+            fuel: FUEL + 64 * pass,
+            budget: u64::from(options.inputs) * (STEPS_PER_INPUT + pass),
+        }
+    }
+
+    /// Tests the pair. If it is `proved`, that is only to find inputs for the hardware.
+    pub fn report(mut self, proved: bool) -> Report {
+        let verdict = if proved { self.exercise() } else { self.test() };
+        let report = Report::from(verdict);
+        self.hardware.map_or(report.clone(), |hardware| hardware.complete(report))
+    }
+
+    fn exercise(&mut self) -> Verdict {
+        let wanted = self.options.hardware_inputs;
+        self.budget = self.budget.min(u64::from(wanted) * self.fuel);
+        for round in 0..16 * u64::from(wanted) {
+            if self.budget == 0 || !self.hardware.as_ref().is_some_and(|hardware| hardware.wants(wanted)) {
+                break;
+            }
+            let input = self.sampler.next(self.programs);
+            let case = self.run(input, round, true);
+            self.hardware.iter_mut().for_each(|hardware| hardware.compare(&case));
+        }
+        Verdict::Proved
+    }
+
+    fn test(&mut self) -> Verdict {
+        let (mut tally, count) = (Tally::default(), u64::from(self.options.inputs));
+        // The second half of the budget is for explaining the last input.
+        let reserve = self.budget / 2;
+        let mut every = every_input(&self.programs[0], EXHAUSTIVE_FACTOR * count);
+        let sampled = every.as_ref().map_or(count, |every| count.min(64).min(16 * every.len() as u64));
+        for round in 0.. {
+            let input = if round < sampled {
+                Some(self.sampler.next(self.programs))
+            } else {
+                every.as_mut().and_then(Iterator::next)
+            };
+            let Some(input) = input else { break };
+            if self.budget < reserve {
+                tally.partial = true;
+                break;
+            }
+            // Choices and poison lanes each go in a cycle of four, which must not keep step.
+            let case = self.run(input, round + round / 4, true);
+            self.hardware.iter_mut().filter(|_| round < sampled).for_each(|hardware| hardware.compare(&case));
+            match self.judge(&case) {
+                Judgement::Refuted(mismatch) => return Verdict::Wrong(self.shrink(case, mismatch).into()),
+                judgement => tally.count(judgement, &case, round < sampled && self.sampler.is_mild()),
+            }
+            if matches!(tally.doubt, Some(Reason::Unmodelled(_))) && tally.agreed == 0 && round >= 16 {
+                break;
+            }
+        }
+        let exhaustive = every.is_some() && !tally.partial;
+        match (tally.doubt, self.untestable_promise()) {
+            (Some(reason), _) | (_, Some(reason)) => Verdict::Unknown(reason),
+            _ if exhaustive && self.options.prove && tally.agreed > 0 => Verdict::Proved,
+            _ if tally.agreed >= ENOUGH.min(self.options.inputs / 8).max(1) => {
+                Verdict::Tested { inputs: tally.agreed }
+            }
+            _ => Verdict::Unknown(tally.skipped.unwrap_or(Reason::Endless)),
+        }
+    }
+
+    /// Runs the source, which may `grow` the input, and then the target if the source returned.
+    fn run(&mut self, mut input: Input, seed: u64, grow: bool) -> Case {
+        let supply =
+            if grow { Supply::Growing(&mut input, &mut self.sampler) } else { Supply::Fixed(&input) };
+        let mut runs = vec![Run::new(&self.programs[0], supply, Chooser::Source(&[]), self.fuel)];
+        if let (Some(target), None) = (self.programs.get(1), runs[0].stop()) {
+            // A target that does more work than the source is not at fault for that.
+            runs.push(Run::new(target, Supply::Fixed(&input), Chooser::Target(seed), 8 * self.fuel));
+        }
+        self.budget = self.budget.saturating_sub(runs.iter().map(|run| run.trace.steps).sum());
+        Case { input, seed, runs }
+    }
+
+    fn judge(&mut self, Case { input, seed, runs }: &Case) -> Judgement {
+        match runs[0].stop() {
+            Some(Stop::Undefined(fault)) => Judgement::Vacuous(fault),
+            Some(Stop::Unmodelled(what)) => Judgement::Unknown(Reason::Unmodelled(what)),
+            Some(Stop::OutOfFuel) => Judgement::Unknown(Reason::Endless),
+            None => {
+                let (source, fuel, budget) = (&self.programs[0], self.fuel, &mut self.budget);
+                Trial { source, input, target: &runs[1], seed: *seed, fuel, budget }.judge(&runs[0])
+            }
+        }
+    }
+
+    /// A promise of the target's that would be wrong to add, and that no run breaks.
+    fn untestable_promise(&self) -> Option<Reason> {
+        let [source, target] = self.programs else { return None };
+        let params = || source.params().zip(target.params()).map(|((_, before), (_, after))| (before, after));
+        let pointers =
+            source.params().flat_map(|(ty, _)| lane_types(ty)).filter(|ty| ty.is_pointer()).count();
+        let added = [
+            (pointers > 1 && params().any(|(before, after)| after.noalias && !before.noalias), "`noalias`"),
+            ((target.flags - source.flags).intersects(Operation::REWRITES), "a fast-math flag"),
+        ];
+        added.into_iter().find(|(added, _)| *added).map(|(_, promise)| Reason::Promise(promise))
+    }
+
+    /// Makes as many lanes of the input zero, or else one, as leave it a counterexample.
+    fn shrink(&mut self, mut case: Case, mut mismatch: Mismatch) -> Counterexample {
+        self.budget = u64::from(self.options.inputs) * STEPS_PER_INPUT / 4;
+        let mut slots: Vec<(Slot, Scalar)> = Vec::new();
+        let types = self.programs[0].params().flat_map(|(ty, _)| lane_types(ty));
+        slots.extend(types.enumerate().map(|(index, ty)| (Slot::Argument(index), ty)));
+        for (index, buffer) in case.input.buffers.iter().enumerate() {
+            let (ty, offsets) = buffer.elements();
+            slots.extend(offsets.map(|offset| (Slot::Memory(index, offset), ty)));
+        }
+        slots.retain(|(_, ty)| !ty.is_pointer());
+        // Halving finds the few lanes that matter among many in few runs.
+        let mut stretches = vec![&slots[..]];
+        while let Some(stretch) = stretches.pop().filter(|_| self.budget > 0) {
+            let mut simplify = |value: f64| {
+                let mut input = case.input.clone();
+                stretch.iter().for_each(|&(slot, ty)| slot.set(&mut input, ty, value));
+                self.budget = self.budget.saturating_sub(slots.len() as u64 / 4);
+                let simpler = self.run(input, case.seed, false);
+                let Judgement::Refuted(found) = self.judge(&simpler) else { return false };
+                (case, mismatch) = (simpler, found);
+                true
+            };
+            if !simplify(0.0) && !simplify(1.0) && stretch.len() > 1 {
+                let (first, second) = stretch.split_at(stretch.len() / 2);
+                stretches.extend([second, first]);
+            }
+        }
+        Counterexample::of_rewrite(self.programs, &case, mismatch)
+    }
+}
+
+impl Tally {
+    /// Counts an input that did not refute. On a `mild` one, no rewriting excuses a large difference.
+    fn count(&mut self, judgement: Judgement, case: &Case, mild: bool) {
+        let finished = case.runs[0].stop() != Some(Stop::OutOfFuel);
+        self.partial |= case.runs.get(1).is_some_and(|target| !target.is_only_outcome(&case.input));
+        self.partial |= !matches!(judgement, Judgement::Agrees | Judgement::Vacuous(_));
+        self.partial |= case.runs[0].trace.assumed.is_some();
+        match judgement {
+            Judgement::Agrees => self.agreed += 1,
+            Judgement::Vacuous(fault) => self.skipped = Some(Reason::Undefined(fault)),
+            Judgement::Licensed if !mild => self.skipped = Some(Reason::Unexplained),
+            Judgement::Unknown(reason) if !finished => self.skipped = Some(reason),
+            Judgement::Unknown(reason) => self.doubt = self.doubt.take().or(Some(reason)),
+            Judgement::Licensed | Judgement::Refuted(_) => self.doubt = Some(Reason::Unexplained),
+        }
+    }
+}
+
+/// Where a lane of an input lies.
+#[derive(Clone, Copy)]
+enum Slot {
+    Argument(usize),
+    Memory(usize, i64),
+}
+
+impl Slot {
+    fn set(self, input: &mut Input, ty: Scalar, value: f64) {
+        let lane = Lane::Bits(Format::of(ty).map_or(value as u128, |format| format.encode(value)));
+        match self {
+            Self::Argument(index) => input.arguments[index] = lane,
+            Self::Memory(buffer, offset) => input.buffers[buffer].set(offset, ty, lane),
+        }
+    }
+}
