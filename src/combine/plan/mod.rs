@@ -206,20 +206,11 @@ impl Plan<'_> {
     }
 
     pub fn live_nodes(&self) -> impl DoubleEndedIterator<Item = Node> {
-        self.live_since(0)
-    }
-
-    /// The live nodes that were made after `mark`.
-    pub fn new_nodes(&self, mark: Mark) -> impl Iterator<Item = Node> {
-        self.live_since(mark.nodes)
+        (0..self.nodes.len()).map(Node::new).filter(|&node| self[node].live)
     }
 
     pub fn is_new(&self, node: Node, mark: Mark) -> bool {
         node.index() >= mark.nodes
-    }
-
-    fn live_since(&self, first: usize) -> impl DoubleEndedIterator<Item = Node> {
-        (first..self.nodes.len()).map(Node::new).filter(|&node| self[node].live)
     }
 
     /// The live nodes that read `node`, the latest first. One may come more than once.

@@ -30,7 +30,7 @@ pub struct Layout {
     pub items: Vec<Item>,
     /// For each distance from the seeds, the number of items that are no further away.
     rings: Vec<usize>,
-cuts: &'static [usize],
+    cuts: &'static [usize],
 }
 
 impl Layout {
@@ -92,7 +92,7 @@ impl<'a> Flood<'a> {
     /// Spreads from the items added since the last call, until there are `limit` items.
     pub fn spread(&mut self, plan: &mut Plan, reach: Reach, limit: usize) {
         self.layout.cuts = if reach == Reach::Down { &[0, 1, 3] } else { &[0] };
-let mut start = self.layout.rings.last().copied().unwrap_or(0);
+        let mut start = self.layout.rings.last().copied().unwrap_or(0);
         while start < self.layout.items.len() {
             let end = self.layout.items.len();
             self.layout.rings.push(end);
