@@ -11,6 +11,7 @@ mod job;
 mod opt;
 mod output;
 mod run;
+mod table;
 
 use std::process::ExitCode;
 use std::{fmt, io};

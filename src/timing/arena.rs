@@ -1,0 +1,67 @@
+//! The memory that a timing loop works on: its ring of arguments, its result and the buffers.
+//!
+//! All lies side by side, so that a small working set has no two addresses 4 KiB apart, which a core
+//! would take for the same. Both functions of a comparison use one arena.
+
+use super::Subject;
+use super::harness::{LINE, Loop};
+use crate::check::SafeBuffer;
+use crate::ir::Path;
+
+pub(super) struct Arena {
+    bytes: Vec<u8>,
+    ring: usize,
+    result: usize,
+}
+
+impl Arena {
+    /// The most copies of its buffers that a function which works in place goes round. Each run
+    /// then waits only for one long past.
+    const COPIES: usize = 16;
+    /// The bytes that those copies may take: half of a first-level cache.
+    const CACHE: usize = 16 << 10;
+
+    /// The arena for a loop with this unrolling and feedback, and the form of that loop.
+    pub fn new(subject: &Subject, unroll: u64, feedback: Vec<(usize, Path)>) -> (Loop, Self) {
+        let Subject { functions, input, flow } = subject;
+        let line = LINE as usize;
+        let align = |buffer: &SafeBuffer| line.max(buffer.align.bytes() as usize);
+        let footprint: usize = input.buffers.iter().map(|buffer| buffer.bytes.len() + align(buffer)).sum();
+        let fitting = (Self::CACHE / footprint.max(1)).clamp(1, Self::COPIES);
+        let copies = if flow.works_in_place() { 1 << fitting.ilog2() } else { 1 };
+        let (slots, stride) =
+            (copies.max(unroll as usize), input.arguments.len().next_power_of_two().max(line));
+        let result_size = functions[0].layout.store_size(functions[0].result).unwrap_or(0) as usize;
+
+        let mut bytes = vec![0; slots * stride + result_size + copies * footprint + 2 * line];
+        let (base, mut end) = (bytes.as_mut_ptr().expose_provenance(), 0);
+        let mut reserve = |size: usize, align: usize| {
+            let start = (base + end).next_multiple_of(align) - base;
+            end = start + size;
+            start
+        };
+        let (ring, result) = (reserve(slots * stride, line), reserve(result_size, line));
+        for copy in 0..copies {
+            let starts: Vec<usize> =
+                input.buffers.iter().map(|it| reserve(it.bytes.len(), align(it))).collect();
+            for (&start, buffer) in starts.iter().zip(&input.buffers) {
+                bytes[start..][..buffer.bytes.len()].copy_from_slice(&buffer.bytes);
+            }
+            for slot in (copy..slots).step_by(copies).map(|slot| ring + slot * stride) {
+                bytes[slot..][..input.arguments.len()].copy_from_slice(&input.arguments);
+                for pointer in &input.pointers {
+                    let at = pointer.holder.map_or(slot, |holder| starts[holder]) + pointer.at;
+                    let address = (base + starts[pointer.buffer]).wrapping_add(pointer.offset);
+                    bytes[at..][..8].copy_from_slice(&address.to_le_bytes());
+                }
+            }
+        }
+        (Loop { slots: slots as u64, stride: stride as u64, unroll, feedback }, Self { bytes, ring, result })
+    }
+
+    /// The addresses of the ring and of the result.
+    pub fn addresses(&mut self) -> [u64; 2] {
+        let base = self.bytes.as_mut_ptr().expose_provenance();
+        [self.ring, self.result].map(|offset| (base + offset) as u64)
+    }
+}
