@@ -208,8 +208,13 @@ impl Type {
     }
 
     /// Whether values of this type are modelled lane by lane.
+    #[inline]
     pub fn is_modelled(self) -> bool {
-        self.lane_count().is_some_and(|count| count <= Self::MAX_LANES)
+        match self {
+            Self::Scalar(_) => true,
+            Self::Vector(_, count) => u64::from(count) <= Self::MAX_LANES,
+            _ => self.lane_count().is_some_and(|count| count <= Self::MAX_LANES),
+        }
     }
 
     /// Where the field at `path` lies among the flattened lanes.

@@ -172,7 +172,24 @@ impl<'a> Cursor<'a> {
 
     pub fn advance(&mut self) {
         self.previous_end = self.lexer.span().end as u32;
+        // Most tokens follow one space, for which this saves the lexer a round.
+        if self.source().as_bytes().get(self.previous_end as usize) == Some(&b' ') {
+            self.lexer.bump(1);
+        }
         self.kind = self.lexer.next().map_or(Kind::End, |kind| kind.unwrap_or(Kind::Invalid));
+    }
+
+    /// The text from this token to the next `>`, if that is near. For a vector type or a mask it is
+    /// the whole spelling.
+    pub fn angled(&self) -> Option<&'a str> {
+        let rest = &self.source()[self.start() as usize..];
+        memchr::memchr(b'>', &rest.as_bytes()[..rest.len().min(1024)]).map(|end| &rest[..=end])
+    }
+
+    /// Passes `text`, which starts with this token and ends with another.
+    pub fn pass(&mut self, text: &str) {
+        self.lexer.bump(text.len() - self.text().len());
+        self.advance();
     }
 
     /// Passes the token and returns its text.

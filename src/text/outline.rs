@@ -219,22 +219,29 @@ fn skip_body(cursor: &mut Cursor) -> Result<Span> {
         return Err(cursor.expected("`{`"));
     }
     let (text, start) = (cursor.source(), cursor.start());
-    let (mut rest, mut depth) = (&text[start as usize..], 0);
-    let after = |rest: &'_ str, end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
-    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'{' | b'}' | b'"' | b';' | b'/')) {
-        let mark = rest.as_bytes()[at];
-        rest = &rest[at + 1..];
-        match mark {
-            b'{' => depth += 1,
-            b'}' if depth == 1 => {
-                let end = (text.len() - rest.len()) as u32;
-                *cursor = Cursor::new(text, end);
-                return Ok(Span { start, end });
+    let bytes = text.as_bytes();
+    let after = |at: usize, end: &str| {
+        memchr::memmem::find(&bytes[at..], end.as_bytes()).map_or(bytes.len(), |found| at + found + end.len())
+    };
+    let (mut at, mut depth) = (start as usize, 0);
+    // There are five marks, and `memchr` finds at most three at once.
+    let mut common = 0;
+    while at < bytes.len() {
+        if common < at {
+            common = memchr::memchr3(b'}', b'"', b';', &bytes[at..]).map_or(bytes.len(), |found| at + found);
+        }
+        let mark = memchr::memchr2(b'{', b'/', &bytes[at..common]).map_or(common, |found| at + found);
+        at = mark + 1;
+        match bytes[mark..] {
+            [b'{', ..] => depth += 1,
+            [b'}', ..] if depth == 1 => {
+                *cursor = Cursor::new(text, at as u32);
+                return Ok(Span { start, end: at as u32 });
             }
-            b'}' => depth -= 1,
-            b'"' => rest = &rest[after(rest, "\"")..],
-            b';' => rest = &rest[after(rest, "\n")..],
-            _ if rest.starts_with('*') => rest = &rest[after(rest, "*/")..],
+            [b'}', ..] => depth -= 1,
+            [b'"', ..] => at = after(at, "\""),
+            [b';', ..] => at = after(at, "\n"),
+            [b'/', b'*', ..] => at = after(at + 1, "*/"),
             _ => {}
         }
     }

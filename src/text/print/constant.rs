@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use smol_str::format_smolstr;
+
 use super::commas;
 use crate::ir::{Aggregate, Attributes, Extension, Lane, Scalar, Type};
 
@@ -39,8 +41,15 @@ fn write_constant(f: &mut Formatter, ty: Type, lanes: &[Lane]) -> fmt::Result {
         }
         _ => {
             let scalar = ty.lane().map_or(Type::Void, Type::from);
-            let typed = |lane| fmt::from_fn(move |f| write!(f, "{scalar} {}", constant(scalar, lane)));
-            write!(f, "<{}>", commas(lanes.chunks(1).map(typed)))
+            let separator = format_smolstr!(", {scalar} ");
+            for (position, lane) in lanes.chunks(1).enumerate() {
+                match position {
+                    0 => f.write_str("<").and_then(|()| f.write_str(&separator[2..]))?,
+                    _ => f.write_str(&separator)?,
+                }
+                write_constant(f, scalar, lane)?;
+            }
+            f.write_str(">")
         }
     }
 }
@@ -48,6 +57,7 @@ fn write_constant(f: &mut Formatter, ty: Type, lanes: &[Lane]) -> fmt::Result {
 fn write_scalar(f: &mut Formatter, scalar: Scalar, bits: u128) -> fmt::Result {
     let double = match scalar {
         Scalar::BOOL => return (bits != 0).fmt(f),
+        Scalar::Int(width @ ..=64) => return ((bits as i64) << (64 - width) >> (64 - width)).fmt(f),
         Scalar::Int(width) => return ((bits as i128) << (128 - width) >> (128 - width)).fmt(f),
         Scalar::Pointer(_) if bits == 0 => return f.write_str("null"),
         Scalar::Pointer(_) => return write!(f, "inttoptr (i64 {bits} to {scalar})"),
@@ -62,9 +72,11 @@ fn write_scalar(f: &mut Formatter, scalar: Scalar, bits: u128) -> fmt::Result {
         },
     };
     // Like LLVM, use decimals where seven digits are exact.
-    let decimal = format!("{double:.6e}");
-    match decimal.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
-        Some((digits, power)) if decimal.parse() == Ok(double) => write!(f, "{digits}e{power:+03}"),
+    let shortest = format_smolstr!("{double:e}");
+    let (digits, power) = shortest.split_once('e').unwrap_or_default();
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    match power.parse::<i32>() {
+        Ok(power) if fraction.len() <= 6 => write!(f, "{whole}.{fraction:0<6}e{power:+03}"),
         _ => write!(f, "0x{:016X}", double.to_bits()),
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::constant::constant;
 use super::put;
-use crate::ir::{Block, Function, Op, Origin, Referent, Source, Span, Type, Value};
+use crate::ir::{Block, Function, Lane, Op, Origin, Referent, Source, Span, Type, Value};
 use crate::text::cursor::{Cursor, Kind};
 use crate::text::name::Name;
 
@@ -24,6 +24,8 @@ pub type Declarations = BTreeMap<String, String>;
 /// A function whose values and blocks have valid and distinct names.
 pub struct Listing<'f> {
     pub(super) function: &'f Function,
+    /// Whether the reader of the output knows `splat (...)`, which came with LLVM 18.
+    pub(super) may_splat: bool,
     values: SecondaryMap<Value, Option<Name<'f>>>,
     blocks: SecondaryMap<Block, Option<Name<'f>>>,
 }
@@ -33,6 +35,7 @@ impl<'f> Listing<'f> {
     pub fn new(function: &'f Function) -> Self {
         let mut listing = Self {
             function,
+            may_splat: false,
             values: SecondaryMap::with_capacity(function.values.len()),
             blocks: SecondaryMap::new(),
         };
@@ -79,6 +82,9 @@ impl<'f> Listing<'f> {
             let data = &self.function[value];
             match (&self.values[value], &data.op) {
                 (Some(name), _) => f.write_str("%").and_then(|()| name.fmt(f)),
+                (_, Op::Const(lanes)) if let Some(lane) = self.splat(data.ty, lanes) => {
+                    write!(f, "splat ({lane} {})", constant(lane, &lanes[..1]))
+                }
                 (_, Op::Const(lanes)) => constant(data.ty, lanes).fmt(f),
                 (_, Op::OpaqueConst(text)) => f.write_str(text),
                 (_, Op::Global(..))
@@ -94,6 +100,15 @@ impl<'f> Listing<'f> {
                 _ => f.write_str("poison"),
             }
         })
+    }
+
+    /// The lane type of a constant that is best written as a `splat`.
+    fn splat(&self, ty: Type, lanes: &[Lane]) -> Option<Type> {
+        let (true, Type::Vector(lane, _), [first @ Lane::Bits(1..), rest @ ..]) = (self.may_splat, ty, lanes)
+        else {
+            return None;
+        };
+        rest.iter().all(|other| other == first).then_some(lane.into())
     }
 
     /// The label of `block`, without `%` or `:`.

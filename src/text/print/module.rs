@@ -23,12 +23,14 @@ impl fmt::Display for Module {
         }
         let (mut out, mut copied) = (String::with_capacity(self.text.len()), 0);
         let (mut declarations, mut renumbering) = (Declarations::new(), Renumbering::default());
+        let may_splat = memchr::memmem::find(self.text.as_bytes(), b"> splat (").is_some();
         let needs_repair = may_need_repair(&self.text);
         for (name, span) in &self.definitions {
             let Some(function) = unplaced.remove(name.as_str()) else { continue };
             out.push_str(&self.text[copied..span.start as usize]);
             copied = span.end as usize;
-            let listing = Listing::new(function);
+            let mut listing = Listing::new(function);
+            listing.may_splat = may_splat;
             let Some(source) = self.source_of(function).filter(|source| source.span == *span) else {
                 listing.write_standalone(&mut out, "", &mut declarations);
                 continue;
@@ -65,7 +67,9 @@ impl Listing<'_> {
     fn write_edited(&self, out: &mut String, source: &Source, declarations: &mut Declarations) {
         let (function, text) = (self.function, &*source.text);
         let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
-        if function.blocks.len() > 1 && text[source.span.range()].contains("; preds = ") {
+        if function.blocks.len() > 1
+            && memchr::memmem::find(text[source.span.range()].as_bytes(), b"; preds = ").is_some()
+        {
             for block in function.blocks.keys().rev() {
                 function.successors(block).iter().for_each(|&successor| predecessors[successor].push(block));
             }

@@ -294,12 +294,13 @@ impl<'a> Body<'_, 'a> {
 
     /// Reads a constant. Equal ones are one value.
     fn constant(&mut self, ty: Type) -> Result<Value> {
-        let start = self.cursor().clone();
+        let start = self.cursor().start();
         if let Type::Scalar(Scalar::Pointer(_)) = ty {
+            let cursor = self.cursor().clone();
             if let Some((global, offset)) = self.reader.address()? {
-                return Ok(self.spelled_constant(ty, start.start(), |_| Op::Global(global, offset)));
+                return Ok(self.spelled_constant(ty, start, |_| Op::Global(global, offset)));
             }
-            self.reader.cursor = start.clone();
+            self.reader.cursor = cursor;
         }
         self.lanes.clear();
         let is_plain = match ty.is_modelled() {
@@ -307,7 +308,7 @@ impl<'a> Body<'_, 'a> {
             false => self.reader.skip_constant().map(|()| false)?,
         };
         if !is_plain {
-            return Ok(self.spelled_constant(ty, start.start(), |text| Op::OpaqueConst(text.into())));
+            return Ok(self.spelled_constant(ty, start, |text| Op::OpaqueConst(text.into())));
         }
         let equal = self.plain_constants.get(self.lanes.as_slice()).into_iter().flatten();
         if let Some(&value) = equal.into_iter().find(|&&value| self.function[value].ty == ty) {

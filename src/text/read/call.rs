@@ -102,7 +102,7 @@ impl<'a> Body<'_, 'a> {
     /// Reads a `call`, an `invoke` or a `callbr` from after its flags. Its keyword has the effects `own`.
     pub fn call(&mut self, own: Effects) -> Result<Draft<'a>> {
         let attributes = self.reader.value_attributes()?;
-        let mut draft = Draft::opaque(own, self.reader.type_and_result()?.1);
+        let mut draft = Draft::opaque(own, self.reader.call_type()?);
         draft.attributes.extend(attributes.map(|attributes| (None, attributes)));
         let mut callee = Callee::default();
         match self.cursor().kind {

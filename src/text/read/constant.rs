@@ -4,11 +4,11 @@ use half::f16;
 
 use super::Reader;
 use super::opcode::starts_expression;
-use crate::ir::{Aggregate, Constant, Lane, Scalar, Type};
-use crate::text::Result;
+use crate::ir::{Aggregate, Constant, Lane, Mask, Scalar, Span, Type};
 use crate::text::cursor::{Cursor, Kind};
 use crate::text::name::unescape;
 use crate::text::outline::Outline;
+use crate::text::{Error, Result};
 
 /// Reads a constant of type `ty` as a person writes it: the types may be left out, and a float may be
 /// any decimal number, `inf` or `nan`. So `<4 x i8> <i8 1, i8 2, i8 3, i8 4>` may be `<1, 2, 3, 4>`.
@@ -118,7 +118,22 @@ impl Reader<'_> {
         Ok(true)
     }
 
-    fn mismatch(&self, ty: Type) -> crate::text::Error {
+    /// Reads a shuffle's mask. One that was read before may have another length than `ty`.
+    pub(super) fn mask(&mut self, ty: Type) -> Result<Mask> {
+        self.recall(
+            |reader| &mut reader.masks,
+            |reader| {
+                let (span, mut lanes) = (reader.cursor.span(), Vec::new());
+                let is_mask = matches!(ty, Type::Vector(Scalar::I32, _)) && reader.cursor.kind != Kind::Local;
+                if !is_mask || !reader.lanes(ty, &mut lanes)? {
+                    return Err(reader.cursor.error(span, "a mask is a constant vector of `i32`"));
+                }
+                Ok(lanes.into_iter().map(|lane| lane.bits().map(|bits| bits as u32)).collect())
+            },
+        )
+    }
+
+    fn mismatch(&self, ty: Type) -> Error {
         self.cursor.expected(&format!("a value of type `{ty}`"))
     }
 
@@ -145,7 +160,7 @@ impl Reader<'_> {
             found += 1;
         }
         if self.cursor.kind == Kind::Comma || found < count && self.cursor.kind.is_closer() {
-            let span = crate::ir::Span { start, ..self.cursor.span() };
+            let span = Span { start, ..self.cursor.span() };
             return Err(self.cursor.error(span, format!("a value of type `{ty}` has {count} elements")));
         }
         for closer in openers.iter().rev().filter_map(|opener| opener.closer()) {
@@ -188,6 +203,9 @@ impl Reader<'_> {
     /// The bits of the integer at the cursor. Like LLVM, it drops those that do not fit.
     pub(super) fn integer(&self, lane: Scalar) -> Result<u128> {
         let text = self.cursor.text();
+        if let (Ok(small), false) = (text.parse::<i64>(), self.informal) {
+            return Ok(small as u128 & lane.ones());
+        }
         let (digits, radix) = match text.as_bytes()[0] {
             b'-' => (&text[1..], 10),
             b'u' | b's' => (&text[3..], 16),

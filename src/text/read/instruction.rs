@@ -3,8 +3,8 @@
 use super::body::{Body, UNTOLD};
 use super::opcode::{ANYTHING, Opcode};
 use crate::ir::{
-    Align, Attributes, Effects, Flags, FloatPredicate, IntPredicate, Lane, LaneOp, Mask, Op, Origin, Path,
-    Scalar, Signature, Slot, Span, Syntax, Type, Value, ValueData,
+    Align, Attributes, Effects, Flags, FloatPredicate, IntPredicate, LaneOp, Op, Origin, Path, Scalar,
+    Signature, Slot, Span, Syntax, Type, Value, ValueData,
 };
 use crate::text::Result;
 use crate::text::cursor::Kind;
@@ -190,20 +190,16 @@ impl<'a> Body<'_, 'a> {
         if !ty.is_modelled() || !vector.is_modelled() {
             return self.reader.skip_constant().map(|()| Draft::opaque(Effects::empty(), None));
         }
-        self.lanes.clear();
-        let is_mask = matches!(ty, Type::Vector(Scalar::I32, _)) && self.cursor().kind != Kind::Local;
-        if !is_mask || !self.reader.lanes(ty, &mut self.lanes)? {
-            return Err(self.error(self.reader.cursor.since(start), "a mask is a constant vector of `i32`"));
+        let (mask, limit) = (self.reader.mask(ty)?, vector.shape().map_or(0, |shape| 2 * shape.count));
+        let span = self.cursor().since(start);
+        if ty != Scalar::I32.by(mask.len() as u32) {
+            return Err(self.error(span, format!("this mask has {} elements, not type `{ty}`", mask.len())));
         }
-        let limit = vector.shape().map_or(0, |shape| 2 * shape.count);
-        if let Some(lane) =
-            self.lanes.iter().filter_map(|lane| lane.bits()).find(|&lane| lane >= limit.into())
-        {
+        if let Some(&lane) = mask.iter().flatten().find(|&&lane| lane >= limit) {
             let message =
                 format!("mask element {} is out of range: the operands have {limit} lanes", lane as i32);
-            return Err(self.error(self.reader.cursor.since(start), message));
+            return Err(self.error(span, message));
         }
-        let mask: Mask = self.lanes.iter().map(|&lane| Lane::bits(lane).map(|lane| lane as u32)).collect();
         Ok(Draft::new(Op::Shuffle(mask), told_by(vector, vector.lane().map(|lane| ty.with_lane(lane)))))
     }
 

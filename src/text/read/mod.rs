@@ -22,7 +22,7 @@ use super::cursor::{Cursor, Kind};
 use super::name::Name;
 use super::outline::Outline;
 use super::{Error, Module, Result};
-use crate::ir::{self, DataLayout, Global, Span, Type};
+use crate::ir::{self, DataLayout, Global, Mask, Span, Type};
 
 /// How deep types and constants may nest. Real programs stay below 50.
 pub const MAX_NESTING: u32 = 200;
@@ -73,6 +73,8 @@ struct Reader<'a> {
     globals: FxHashMap<&'a str, Option<Arc<Global>>>,
     groups: FxHashMap<&'a str, attributes::Traits>,
     callees: FxHashMap<&'a str, call::Callee>,
+    vector_types: FxHashMap<&'a str, Type>,
+    masks: FxHashMap<&'a str, Mask>,
     /// How many types or constants enclose the cursor.
     nesting: u32,
     /// Whether constants are a person's, who may leave out types and write any number as a float.
@@ -90,6 +92,8 @@ impl<'a> Reader<'a> {
             globals: FxHashMap::default(),
             groups: FxHashMap::default(),
             callees: FxHashMap::default(),
+            vector_types: FxHashMap::default(),
+            masks: FxHashMap::default(),
             nesting: 0,
             informal: false,
         }
@@ -101,6 +105,27 @@ impl<'a> Reader<'a> {
         let result = read(self);
         self.cursor = here;
         result
+    }
+
+    /// Reads something in angle brackets, unless `cache` has its text. Most of the tokens in vector code
+    /// belong to a few types and masks.
+    fn recall<T: Clone>(
+        &mut self,
+        cache: impl Fn(&mut Self) -> &mut FxHashMap<&'a str, T>,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let Some(text) = (self.cursor.kind == Kind::OpenAngle).then(|| self.cursor.angled()).flatten() else {
+            return read(self);
+        };
+        if let Some(known) = cache(self).get(text).cloned() {
+            self.cursor.pass(text);
+            return Ok(known);
+        }
+        let (start, new) = (self.cursor.start(), read(self)?);
+        if self.cursor.since(start).range().len() == text.len() {
+            cache(self).insert(text, new.clone());
+        }
+        Ok(new)
     }
 
     /// Reads something that may hold its like, without letting the stack overflow.

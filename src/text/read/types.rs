@@ -46,25 +46,32 @@ impl Reader<'_> {
 
     /// Reads any type.
     pub(super) fn ty(&mut self) -> Result<Type> {
-        self.type_and_result().map(|(ty, _)| ty)
+        let ty = self.base_type()?;
+        if self.at_type_suffix() { self.type_suffixes(ty).map(|(ty, _)| ty) } else { Ok(ty) }
     }
 
-    /// Reads a type. The second type is what it returns if it is a function's, and else the same.
-    pub(super) fn type_and_result(&mut self) -> Result<(Type, Type)> {
-        let mut ty = self.base_type()?;
+    /// Reads the type of a call, which is that of its result or of its callee, and gives the former.
+    pub(super) fn call_type(&mut self) -> Result<Type> {
+        let ty = self.base_type()?;
+        self.type_suffixes(ty).map(|(_, result)| result)
+    }
+
+    fn at_type_suffix(&self) -> bool {
+        matches!(self.cursor.kind, Kind::OpenParen | Kind::Star) || self.cursor.word() == "addrspace"
+    }
+
+    /// Reads what makes pointers and functions of `ty`. The second type is what the first returns if
+    /// that is a function's, and else the same.
+    fn type_suffixes(&mut self, mut ty: Type) -> Result<(Type, Type)> {
         let mut result = ty;
         for _ in 0..MAX_NESTING {
-            match self.cursor.kind {
-                Kind::OpenParen => (ty, result) = (self.function_type(ty)?, ty),
-                Kind::Star => {
-                    ty = self.pointer(Some(ty))?;
-                    result = ty;
-                }
-                Kind::Word if self.cursor.text() == "addrspace" => {
-                    ty = self.pointer(Some(ty))?;
-                    result = ty;
-                }
-                _ => return Ok((ty, result)),
+            if !self.at_type_suffix() {
+                return Ok((ty, result));
+            } else if self.cursor.kind == Kind::OpenParen {
+                (ty, result) = (self.function_type(ty)?, ty);
+            } else {
+                ty = self.pointer(Some(ty))?;
+                result = ty;
             }
         }
         Err(self.too_deep())
@@ -78,7 +85,8 @@ impl Reader<'_> {
                 _ => return Err(self.cursor.error(self.cursor.span(), "no integer has this width")),
             },
             (Kind::OpenAngle | Kind::OpenSquare | Kind::OpenBrace, _) => {
-                return self.nested(Self::bracketed_type);
+                return self
+                    .recall(|reader| &mut reader.vector_types, |reader| reader.nested(Self::bracketed_type));
             }
             (Kind::Local, _) => return self.named_type(),
             (_, "float") => Scalar::Float,
