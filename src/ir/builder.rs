@@ -2,13 +2,28 @@
 
 use super::{
     Align, Block, BlockData, Constant, Flags, FloatPredicate, Function, IntPredicate, Lane, LaneOp, Mask, Op,
-    Scalar, Signature, Type, Value, ValueData,
+    Scalar, Signature, Type, Value, ValueData, VerifyError, verify,
 };
 
 /// Appends instructions to one block at a time, and works out their types.
 ///
-/// No method checks its operands, and none panics: a mistake gives an instruction that the
-/// verifier refuses.
+/// No method checks its operands, and none panics: [`Self::finish`] reports the first mistake.
+///
+/// ```
+/// use lanefold::ir::{Builder, Function, Scalar};
+///
+/// let ty = Scalar::Float.by(4);
+/// let mut function = Function::new("reversed_axpy", &[ty, ty], ty);
+/// let mut build = Builder::new(&mut function);
+/// let [x, y] = build.params();
+/// let scale = build.vector([2.0f32, 2.0, 0.5, 0.5]);
+/// let scaled = build.fmul(scale, x);
+/// let sum = build.fadd(scaled, y);
+/// let reversed = build.swizzle(sum, [3, 2, 1, 0]);
+/// build.ret(reversed);
+/// build.finish()?;
+/// # Ok::<(), lanefold::ir::VerifyError>(())
+/// ```
 pub struct Builder<'f> {
     /// The function under construction.
     pub function: &'f mut Function,
@@ -64,6 +79,11 @@ impl<'f> Builder<'f> {
         std::array::from_fn(|at| {
             self.function.params.get(at).copied().unwrap_or_else(|| self.poison(Type::Void))
         })
+    }
+
+    /// Verifies the function.
+    pub fn finish(self) -> Result<(), VerifyError> {
+        verify(self.function)
     }
 
     /// Adds an empty block.
