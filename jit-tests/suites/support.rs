@@ -46,6 +46,12 @@ impl Run {
         self
     }
 
+    /// Adds arguments.
+    pub fn args(mut self, args: &[&str]) -> Self {
+        self.command.args(args);
+        self
+    }
+
     /// Sets what the command reads on its standard input.
     pub fn stdin(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }

@@ -1,0 +1,116 @@
+//! The folder of findings, with one file for each fault.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::judge::Failing;
+use super::judgement::Setting;
+use crate::fuzz::{self, Fault, Kind};
+use crate::ir::{Function, LaneOp, Op, Signature, Syntax};
+
+/// The faults that a campaign has found, by the name of their file.
+pub struct Findings<'a> {
+    folder: &'a Path,
+    against: Option<&'a str>,
+    pub groups: BTreeMap<PathBuf, Group>,
+}
+
+/// Reduced findings that look like one fault.
+pub struct Group {
+    pub fault: Fault,
+    ingredients: BTreeSet<&'static str>,
+    /// How many were reduced to this.
+    pub count: u64,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(folder: &'a Path, against: Option<&'a str>) -> Self {
+        Self { folder, against, groups: BTreeMap::new() }
+    }
+
+    /// Whether `failing` has all that it takes to be one of the known faults.
+    pub fn could_explain(&self, failing: &Failing) -> bool {
+        let present = ingredients(&failing.function, failing.fault.kind);
+        self.groups
+            .values()
+            .any(|group| group.fault.is_like(&failing.fault) && group.ingredients.is_subset(&present))
+    }
+
+    /// Files a reduced finding, unless its group's file is shorter. Returns the path of a new group.
+    pub fn add(&mut self, failing: Failing, setting: Setting, origin: &str) -> io::Result<Option<PathBuf>> {
+        let Failing { function, fault } = failing;
+        // A crash says where it happened, which tells it from others better than its input does.
+        let ingredients =
+            if fault.is_located() { BTreeSet::new() } else { ingredients(&function, fault.kind) };
+        let words: Vec<&str> =
+            [fault.kind.name()].into_iter().chain(ingredients.iter().copied().take(6)).collect();
+        let digest =
+            rustc_hash::FxBuildHasher.hash_one((&fault.cause, &ingredients, self.against.is_some())) as u16;
+        let path = self.folder.join(format!("{}-{digest:04x}.ll", words.join("-")));
+
+        let text = self.describe(&fault, setting, origin, &path)
+            + &fault.pair.clone().unwrap_or_else(|| fuzz::print_pair(&function, &function));
+        let code =
+            |text: &str| text.lines().filter(|line| !line.starts_with(';')).map(str::len).sum::<usize>();
+        if !fs::read_to_string(&path).is_ok_and(|old| code(&old) <= code(&text)) {
+            fs::create_dir_all(self.folder)?;
+            tempfile::Builder::new().make_in(self.folder, |draft| fs::write(draft, &text))?.persist(&path)?;
+        }
+        let group = self.groups.entry(path.clone()).or_insert(Group { fault, ingredients, count: 0 });
+        group.count += 1;
+        Ok((group.count == 1).then_some(path))
+    }
+
+    /// The comments that head a finding, the last of which are expectations for the test runner.
+    fn describe(&self, fault: &Fault, setting: Setting, origin: &str, path: &Path) -> String {
+        let name = path.file_name().unwrap_or_default().display();
+        let against = self.against.map_or(String::new(), |command| {
+            format!(" --against {}", shlex::try_quote(command).unwrap_or_default())
+        });
+        let mut text = format!("; Fault: {fault}\n");
+        let story = format!(
+            "{}\nFound in {origin}. To see it again:\nlanefold fuzz --replay {name}{against}",
+            fault.detail
+        );
+        story.split(['\n', '\r']).for_each(|line| _ = writeln!(text, ";   {line}"));
+        if self.against.is_none() {
+            _ = writeln!(text, "; target: {}\n; passes: {}", setting.target(), setting.passes());
+        }
+        if fault.kind == Kind::Wrong {
+            text.push_str("; verdict: wrong\n");
+        }
+        text + "\n"
+    }
+}
+
+/// The kinds of instruction in a function, coarse enough that most forms of a fault have the same.
+fn ingredients(function: &Function, fault: Kind) -> BTreeSet<&'static str> {
+    let kind = |op: &Op| match *op {
+        // Folds treat operations alike, but each is lowered in its own way.
+        Op::Lanewise(op) if fault == Kind::Lowering => Some(op.name()),
+        Op::Intrinsic(intrinsic) if fault == Kind::Lowering => Some(intrinsic.name.as_str()),
+        Op::Lanewise(op) => Some(match (op.signature(), op.syntax()) {
+            (Signature::CompareInt | Signature::CompareFloat, _) => "compare",
+            (_, Syntax::Intrinsic) => "call",
+            (_, Syntax::Cast) => "cast",
+            _ if op.can_trap() => "division",
+            _ if matches!(op, LaneOp::Select | LaneOp::Freeze) => op.name(),
+            _ => "arithmetic",
+        }),
+        Op::Intrinsic(_) => Some("intrinsic"),
+        Op::Bitcast => Some("bitcast"),
+        Op::Shuffle(_) => Some("shuffle"),
+        Op::InsertElement => Some("insert"),
+        Op::ExtractElement => Some("extract"),
+        Op::InsertValue(_) | Op::ExtractValue(_) => Some("aggregate"),
+        Op::Reduce(_) => Some("reduce"),
+        Op::Load(_) => Some("load"),
+        Op::Store(_) => Some("store"),
+        Op::Phi(_) => Some("phi"),
+        _ => None,
+    };
+    function.insts().filter_map(|inst| kind(&function[inst].op)).collect()
+}

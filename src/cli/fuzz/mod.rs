@@ -1,0 +1,186 @@
+//! `lanefold fuzz`: campaigns against lanefold or another optimiser.
+
+mod campaign;
+mod findings;
+mod judge;
+mod judgement;
+mod process;
+mod rival;
+mod supply;
+mod worker;
+
+use std::io::{self, Write};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use serde_json::json;
+
+use self::campaign::{Campaign, Tally};
+use self::rival::Reply;
+use self::supply::Supply;
+use super::input::{Input, Selection};
+use super::{Failure, Outcome, output};
+use crate::ir::Function;
+use crate::{fuzz, text};
+
+/// Search for wrong folds, in lanefold or in another optimiser.
+///
+/// Each fault is reduced and written to a file of its own as an @src/@tgt pair. The exit status is
+/// 1 if there is any. Ctrl-C keeps what was found.
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(after_help = "\
+Examples:
+  lanefold fuzz --time 10
+  lanefold fuzz --against 'opt -mtriple=x86_64 -passes=vector-combine -S' --out faults
+  lanefold fuzz kernels.ll --against 'opt -passes=instcombine -S'
+  lanefold fuzz --replay faults/*.ll --against 'build/bin/opt -passes=vector-combine -S'")]
+pub struct Args {
+    /// Mutate the functions in these files instead of generating new ones
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Fuzz this shell command, which reads IR on standard input and prints IR
+    #[arg(long, value_name = "CMD")]
+    against: Option<String>,
+    /// The same seed gives the same functions [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this long [default: 60, unless the functions run out]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time: Option<Duration>,
+    /// Stop after this many functions
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// The folder for findings, made when there is one
+    #[arg(long, value_name = "DIR", default_value = "findings")]
+    out: PathBuf,
+    /// Try every mask of up to four lanes, alone and in pairs around an operation
+    #[arg(long, conflicts_with_all = ["files", "seed"])]
+    exhaustive: bool,
+    /// Try the functions in the files as they are
+    #[arg(long, requires = "files", conflicts_with = "seed")]
+    replay: bool,
+    /// The number of functions to judge at once [default: one a core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// How long one function may take before it counts as a hang
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
+    timeout: Duration,
+    /// Print the functions instead of judging them
+    #[arg(long, requires = "count", conflicts_with_all = ["against", "json"])]
+    print: bool,
+    /// Print one JSON object a finding
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    selection: Selection,
+    #[arg(long, hide = true)]
+    worker: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero() && duration.as_secs() <= u32::MAX.into())
+        .ok_or("expected a positive number")
+}
+
+impl Args {
+    fn time_limit(&self) -> Option<Duration> {
+        let runs_out = self.exhaustive || self.replay || self.count.is_some();
+        self.time.or((!runs_out).then_some(Duration::from_secs(60)))
+    }
+}
+
+pub fn run(args: Args) -> Result<Outcome, Failure> {
+    if args.worker {
+        worker::serve()?;
+        return Ok(Outcome::Fine);
+    }
+    let (supply, origin) = supply(&args)?;
+    if args.print {
+        let functions: Vec<Function> =
+            std::iter::from_fn(|| supply.next()).flat_map(|batch| batch.functions).collect();
+        output::write(None, text::print_functions(&functions.iter().collect::<Vec<_>>()))?;
+        return Ok(Outcome::Fine);
+    }
+    if let Some(command) = &args.against {
+        try_out(command, args.timeout)?;
+    }
+    ctrlc::set_handler(|| process::INTERRUPTED.store(true, Ordering::Relaxed)).map_err(Failure::new)?;
+    anstream::eprintln!("fuzzing with {origin}");
+    let threads = args.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    let tally = Campaign::new(&args, supply, origin, ProgressBar::new_spinner()).run(threads)?;
+    report(&args, &tally)
+}
+
+/// The campaign's functions, and what to call them.
+fn supply(args: &Args) -> Result<(Supply, String), Failure> {
+    let (count, seed) =
+        (args.count.unwrap_or(u64::MAX), args.seed.unwrap_or_else(|| fastrand::u32(..).into()));
+    let originals = originals(args)?;
+    Ok(if args.exhaustive {
+        (Supply::listed(fuzz::exhaustive(), count), "all short masks".into())
+    } else if args.replay {
+        (Supply::listed(originals.into_iter(), count), "the given files".into())
+    } else {
+        let origin = format!("{}seed {seed}", if originals.is_empty() { "" } else { "mutants from " });
+        (Supply::random(seed, originals, count), origin)
+    })
+}
+
+/// The functions in the user's files that can stand alone.
+fn originals(args: &Args) -> Result<Vec<Function>, Failure> {
+    let inputs = args.files.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let all = inputs.iter().flat_map(|input| &input.module.functions);
+    let chosen: Vec<&Function> = all.filter(|function| args.selection.includes(function)).collect();
+    let usable: Vec<Function> = chosen.iter().copied().filter_map(fuzz::detached).collect();
+    if usable.is_empty() && !inputs.is_empty() {
+        return Err(Failure::new(
+            "the files have no such function of which lanefold models every instruction",
+        ));
+    } else if usable.len() < chosen.len() {
+        anstream::eprintln!(
+            "note: left out {} functions that use what lanefold does not model",
+            chosen.len() - usable.len()
+        );
+    }
+    Ok(usable)
+}
+
+/// Makes sure that `command` runs, and gives back the simplest of functions.
+fn try_out(command: &str, limit: Duration) -> Result<(), Failure> {
+    let problem = match rival::optimise(command, "define i32 @f(i32 %x) {\n  ret i32 %x\n}\n", limit)? {
+        Reply::Printed(after)
+            if text::parse(after.as_str()).is_ok_and(|module| !module.functions.is_empty()) =>
+        {
+            return Ok(());
+        }
+        Reply::Printed(_) => "it printed no function as IR text (`opt` needs `-S`)".into(),
+        Reply::Refused(message) => message,
+        Reply::Failed(fault) => fault.detail,
+    };
+    Err(Failure::new(format_args!(
+        "`{command}` fails on a function that only returns its argument:\n{problem}"
+    )))
+}
+
+fn report(args: &Args, tally: &Tally) -> Result<Outcome, Failure> {
+    anstream::eprintln!("{tally}");
+    if tally.refused > 0 && tally.refused == tally.functions {
+        return Err(Failure::new("the command refused every function, so nothing was tested"));
+    }
+    for (path, group) in &tally.findings.groups {
+        let (file, fault) = (path.display().to_string(), &group.fault);
+        let line = if args.json {
+            json!({ "function": "src", "file": file, "kind": fault.kind.name(), "cause": fault.cause, "count": group.count }).to_string()
+        } else {
+            format!("{file}: {fault}")
+        };
+        writeln!(io::stdout(), "{line}")?;
+    }
+    Ok(if tally.findings.groups.is_empty() { Outcome::Fine } else { Outcome::Wrong })
+}

@@ -1,0 +1,101 @@
+//! Child processes that may crash or hang.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+use crate::fuzz::{Fault, Kind};
+
+/// Whether the user has pressed Ctrl-C.
+pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// A running child. It has a process group of its own, so that Ctrl-C does not look like a crash
+/// and so that whatever it starts ends with it.
+pub struct Process {
+    pub child: Child,
+    messages: File,
+}
+
+impl Process {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        let messages = tempfile::tempfile()?;
+        // Backtraces are slow to make, and no finding shows them.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("RUST_BACKTRACE", "0");
+        Ok(Self { child: command.process_group(0).stderr(messages.try_clone()?).spawn()?, messages })
+    }
+
+    /// What the ended process wrote to its standard error.
+    pub fn messages(&mut self) -> io::Result<String> {
+        read_back(&mut self.messages)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            // Either fails only if the process has ended meanwhile.
+            let _ = killpg(Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
+            let _ = self.child.wait();
+        }
+    }
+}
+
+/// The text that a child wrote to `file`.
+pub fn read_back(file: &mut File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The first result of `wait`, which is called with short time limits, or `None` after `limit`.
+pub fn patiently<T>(
+    limit: Duration,
+    mut wait: impl FnMut(Duration) -> io::Result<Option<T>>,
+) -> io::Result<Option<T>> {
+    let start = Instant::now();
+    while start.elapsed() < limit {
+        if INTERRUPTED.load(Ordering::Relaxed) {
+            return Err(io::ErrorKind::Interrupted.into());
+        } else if let Some(result) = wait(Duration::from_millis(100))? {
+            return Ok(Some(result));
+        }
+    }
+    Ok(None)
+}
+
+/// The signal that ended a process, or that ended the last command of a shell.
+pub fn signal(status: ExitStatus) -> Option<Signal> {
+    Signal::try_from(status.signal().or_else(|| Some(status.code()? - 128))?).ok()
+}
+
+/// The fault of a process that ended with `status` after writing `messages`.
+pub fn crash(status: ExitStatus, messages: &str) -> Fault {
+    let ending = signal(status).map_or(status.to_string(), |signal| signal.to_string());
+    let lines = messages
+        .lines()
+        .filter(|line| !line.is_empty())
+        .take_while(|line| !line.starts_with("PLEASE submit"));
+    let lines: Vec<&str> = lines.filter(|line| !line.starts_with("note: run with")).take(8).collect();
+    // Where a panic happened tells it from others. Other messages go on to name values and types.
+    let cause = lines.first().map_or(ending.as_str(), |line| match line.split_once("panicked at ") {
+        Some((_, place)) => place,
+        None => line.split(|c: char| c.is_ascii_digit() || "%@<".contains(c)).next().unwrap_or(line),
+    });
+    Fault::new(
+        Kind::Crash,
+        cause.trim_end_matches([':', ' ']),
+        format!("{}\n{ending}", lines.join("\n")).trim(),
+    )
+}
+
+/// The fault of a process that was stopped after `limit`.
+pub fn hang(limit: Duration) -> Fault {
+    Fault::new(Kind::Hang, "no answer", format_args!("stopped after {:.0} seconds", limit.as_secs_f64()))
+}
