@@ -7,11 +7,11 @@ use smallvec::SmallVec;
 
 use super::Passes;
 use super::plan::{Node, Plan};
-use super::steps::{self, Claims, Flood, Layout, Memory, Reach, Step};
+use super::steps::{self, Claims, Flood, Item, Memory, Reach, Step};
 use super::trace::Role;
 
 /// The size up to which a layout is always tried.
-const NEARBY: usize = 48;
+const NEARBY: usize = 16;
 /// How many times over the function a round may try layouts that are larger than that.
 const LARGE_LAYOUTS: usize = 8;
 /// The most moves that are pushed down together.
@@ -80,7 +80,7 @@ impl<'p, 'f> Search<'p, 'f> {
                 flood.spread(self.plan, Reach::Down, usize::MAX);
             }
         }
-        let items = flood.layout.items;
+        let items = flood.items;
         self.plan.improve(|plan| Step::Layout(&items).take(plan, &mut self.claims));
         self.plan.commit();
     }
@@ -94,7 +94,7 @@ impl<'p, 'f> Search<'p, 'f> {
     fn try_steps(&mut self, node: Node, take: bool) -> Option<i64> {
         let layouts = self.layouts(node);
         let mut steps = self.local_steps(node);
-        for items in layouts.iter().flat_map(Layout::extents) {
+        for items in layouts.iter().filter(|items| !items.is_empty()) {
             let digest =
                 items.iter().fold(0u64, |sum, item| sum.wrapping_add(FxBuildHasher.hash_one(item.tuple())));
             if self.tried.insert(digest) {
@@ -136,7 +136,7 @@ impl<'p, 'f> Search<'p, 'f> {
     }
 
     /// The layouts that could free `node`, or the moves that feed it.
-    fn layouts(&mut self, node: Node) -> Vec<Layout> {
+    fn layouts(&mut self, node: Node) -> Vec<Vec<Item>> {
         let mut layouts = Vec::new();
         let tuple = self.plan[node].tuple.clone();
         let searches = self.passes.contains(Passes::LAYOUT);
@@ -188,7 +188,7 @@ impl<'p, 'f> Search<'p, 'f> {
                         .for_each(|&maker| _ = flood.lift(plan, &plan[maker].tuple.clone(), node, user));
                 }
                 if !users.iter().all(|&user| flood.retires(plan, user)) {
-                    flood.layout.items.clear();
+                    flood.items.clear();
                 }
             }));
         }
@@ -208,11 +208,16 @@ impl<'p, 'f> Search<'p, 'f> {
         siblings
     }
 
-    fn flood(&mut self, reach: Reach, seed: impl FnOnce(&mut Flood, &mut Plan)) -> Option<Layout> {
+    /// The items that `seed` offers, and the best part of what they spread to.
+    fn flood(&mut self, reach: Reach, seed: impl FnOnce(&mut Flood, &mut Plan)) -> [Vec<Item>; 2] {
         let mut flood = Flood::new(&mut self.claims, self.memory);
         seed(&mut flood, self.plan);
+        let seeds = flood.items.clone();
+        if seeds.is_empty() {
+            return Default::default();
+        }
         flood.spread(self.plan, reach, NEARBY + self.large);
-        self.large = self.large.saturating_sub(flood.layout.items.len().saturating_sub(NEARBY));
-        (!flood.layout.items.is_empty()).then_some(flood.layout)
+        self.large = self.large.saturating_sub(flood.items.len().saturating_sub(NEARBY));
+        [seeds, flood.cut(self.plan)]
     }
 }

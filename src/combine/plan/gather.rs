@@ -159,8 +159,8 @@ impl Plan<'_> {
         self.work += pairs.len() as u64;
         let rate = |sources: SmallVec<[Node; 2]>| {
             let draft = self.draft(want, &sources, site)?;
-            let price = self.price(&draft.op, draft.ty, Role::Move, &draft.inputs)
-                * self.schedule.weight(self.block_for(&draft, site));
+            let price =
+                self.price(&draft.op, draft.ty, Role::Move, &draft.inputs, self.block_for(&draft, site));
             let total = sources.iter().filter_map(|&node| tolls.of(node)).fold(price, i64::saturating_add);
             Some(((total, *sources.iter().max()?), draft))
         };

@@ -372,8 +372,7 @@ impl Plan<'_> {
 
     fn reprice(&mut self, node: Node) {
         let data = &self[node];
-        let cost =
-            self.price(&data.op, data.ty, data.role, &data.inputs) * self.schedule.weight(data.place.block);
+        let cost = self.price(&data.op, data.ty, data.role, &data.inputs, data.place.block);
         let old = std::mem::replace(&mut self.nodes[node.index()].cost, cost);
         self.undo.push(Undo::Cost(node, old));
         self.totals.charge(&self.nodes[node.index()], cost - old);

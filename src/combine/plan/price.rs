@@ -2,46 +2,94 @@
 
 use smallvec::SmallVec;
 
-use super::{Input, Plan, Source};
-use crate::combine::trace::{Piece, Role};
-use crate::ir::{Lane, Op, Scalar, Shape, Type};
+use super::{Input, Node, Plan, Source};
+use crate::combine::trace::{Piece, Role, Tuple};
+use crate::ir::{Block, Lane, Op, Scalar, Shape, Type};
 use crate::target::{Cost, Pick};
 
 /// What a move costs on top of its instructions, so that of two equally fast plans the shorter wins.
 const MOVE: Cost = Cost(Cost::UNIT.0 / 2);
+/// A core has about half as many ports for memory as for simple vector instructions.
+const ACCESS: Cost = Cost(2 * Cost::UNIT.0);
 
 const REGISTER_BITS: u32 = 128;
+/// The most moves that count towards the share of one.
+const MAX_FEEDERS: usize = 64;
 
 impl Plan<'_> {
-    pub(super) fn price(&self, op: &Op, ty: Type, role: Role, inputs: &[Input]) -> i64 {
-        let shape = |position: usize| inputs[position].ty.shape();
+    /// The cost of a node in `block`.
+    pub(super) fn price(&self, op: &Op, ty: Type, role: Role, inputs: &[Input], block: Block) -> i64 {
         let index =
             |position: usize| self.constant(&inputs[position], 0).and_then(Lane::bits).unwrap_or(0) as u32;
-        let cost = match (op, ty.shape()) {
-            (Op::Shuffle(mask), Some(result)) if role == Role::Move => {
-                self.shuffle_price(mask, result, inputs)
-            }
-            (Op::InsertElement, Some(result)) if role == Role::Move => {
-                self.insert_price(result.lane, index(2), inputs)
-            }
-            (Op::ExtractElement, Some(result)) if role == Role::Move => {
-                self.target.extract_cost(result.lane, index(1))
-            }
-            (Op::Lanewise(op), Some(_)) => self.target.op_cost(*op, inputs[op.arity().min(2) - 1].ty, ty),
-            (Op::Reduce(op), _) => {
-                shape(inputs.len() - 1).map_or(Cost(0), |vector| self.target.reduce_cost(*op, vector))
-            }
-            (Op::Intrinsic(_) | Op::Load(_), Some(result)) => accesses(result),
-            (Op::ExtractValue(_), Some(result)) if role == Role::Lanewise => accesses(result),
-            // A store reads either kind of register, so it pays for no transfer.
-            (Op::Store(_), _) => return shape(0).map_or(0, |stored| accesses(stored).0.into()),
-            _ => Cost(0),
-        };
-        let transfers = inputs.iter().filter(|input| {
+        let crosses = |input: &&Input| {
             input.source.node().is_some_and(|node| is_general(self[node].ty) != is_general(input.ty))
-        });
-        let overhead = if role == Role::Move { MOVE } else { Cost(0) };
-        (cost + overhead + transfers.map(|_| Cost::UNIT).sum()).0.into()
+        };
+        // A store reads either kind of register.
+        let transfers =
+            Cost::UNIT * inputs.iter().filter(|_| !matches!(op, Op::Store(_))).filter(crosses).count() as u32;
+        let moving = match (op, ty.shape().filter(|_| role == Role::Move)) {
+            (Op::Shuffle(mask), Some(result)) => self.shuffle_price(mask, result, inputs),
+            (Op::InsertElement, Some(result)) => self.insert_price(result.lane, index(2), inputs),
+            (Op::ExtractElement, Some(result)) => self.target.extract_cost(result.lane, index(1)),
+            _ => {
+                return self.work_cost(op, ty, inputs.iter().map(|input| input.ty), block)
+                    + self.weigh(transfers, block);
+            }
+        };
+        self.weigh(moving + MOVE + transfers, block)
+    }
+
+    /// The cost of an instruction that is no move. One that the search cannot change is free.
+    pub fn work_cost(
+        &self,
+        op: &Op,
+        ty: Type,
+        operands: impl IntoIterator<Item = Type>,
+        block: Block,
+    ) -> i64 {
+        let mut operands = operands.into_iter();
+        let cost = match op {
+            Op::Lanewise(op) => operands
+                .take(2)
+                .last()
+                .filter(|_| ty.shape().is_some())
+                .map(|operand| self.target.op_cost(*op, operand, ty)),
+            Op::Reduce(op) => {
+                operands.last().and_then(Type::shape).map(|vector| self.target.reduce_cost(*op, vector))
+            }
+            Op::Intrinsic(_) => {
+                operands.next().and_then(Type::shape).map(|vector| Cost::UNIT * registers(vector.bits()))
+            }
+            Op::Load(_) => ty.shape().map(access_cost),
+            Op::Store(_) => operands.next().and_then(Type::shape).map(access_cost),
+            _ => None,
+        };
+        self.weigh(cost.unwrap_or_default(), block)
+    }
+
+    /// The least that the moves which gather `tuple` from `sources` are likely to cost.
+    pub fn least_move_cost(&self, tuple: &Tuple, sources: &[Node], block: Block) -> i64 {
+        let vectors = sources.iter().filter(|&&source| self[source].ty.is_vector()).count();
+        let moves = (sources.len() - vectors.min(1)).max(1) as u32;
+        self.weigh(MOVE * moves + Cost::UNIT * moves.max(registers(tuple.bits())), block)
+    }
+
+    /// The cost of the move `node`, and its share of the moves that feed it.
+    pub fn share(&self, node: Node) -> i64 {
+        let mut pending = SmallVec::<[(Node, i64); 4]>::from_elem((node, 1), 1);
+        let mut share = 0;
+        for _ in 0..MAX_FEEDERS {
+            let Some((node, sharers)) = pending.pop() else { break };
+            share += self[node].cost / sharers;
+            let feeders = self[node].input_nodes().filter(|&input| self[input].is_move());
+            pending
+                .extend(feeders.map(|input| (input, sharers.saturating_mul(self[input].references.into()))));
+        }
+        share
+    }
+
+    fn weigh(&self, cost: Cost, block: Block) -> i64 {
+        i64::from(cost.0) * self.schedule.weight(block)
     }
 
     fn shuffle_price(&self, mask: &[Option<u32>], result: Shape, inputs: &[Input]) -> Cost {
@@ -87,9 +135,13 @@ fn is_general(ty: Type) -> bool {
     matches!(ty, Type::Scalar(lane) if !lane.is_float())
 }
 
-/// The cost of touching `shape` in memory: a unit a register, and for an odd rest one access for
-/// each power of two in it, with a move between each two.
-fn accesses(shape: Shape) -> Cost {
+fn registers(bits: u32) -> u32 {
+    bits.div_ceil(REGISTER_BITS)
+}
+
+/// The cost of touching `shape` in memory: an access a register, and for an odd rest one for each
+/// power of two in it, with a move between each two.
+fn access_cost(shape: Shape) -> Cost {
     let rest = (shape.bits() % REGISTER_BITS).div_ceil(8).count_ones();
-    Cost(Cost::UNIT.0 * (shape.bits() / REGISTER_BITS + (2 * rest).saturating_sub(1)))
+    ACCESS * (shape.bits() / REGISTER_BITS + rest) + Cost::UNIT * rest.saturating_sub(1)
 }

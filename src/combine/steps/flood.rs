@@ -8,6 +8,7 @@
 use smallvec::SmallVec;
 
 use super::Memory;
+use super::cut::cut;
 use super::layout::{Claims, Item};
 use crate::combine::plan::{Node, Plan};
 use crate::combine::trace::{Piece, Pieces, Role, Tuple};
@@ -24,27 +25,12 @@ pub enum Reach {
     Region,
 }
 
-/// The instructions of a layout, the nearest to its seeds first.
-#[derive(Default)]
-pub struct Layout {
-    pub items: Vec<Item>,
-    /// For each distance from the seeds, the number of items that are no further away.
-    rings: Vec<usize>,
-    cuts: &'static [usize],
-}
-
-impl Layout {
-    /// The layout cut off at a few distances. They stand for all: the search goes on from wherever
-    /// the best of them ends.
-    pub fn extents(&self) -> impl Iterator<Item = &[Item]> {
-        let near = self.cuts.iter().filter_map(|&distance| self.rings.get(distance));
-        near.chain(self.rings.last()).map(|&count| &self.items[..count])
-    }
-}
-
-/// A layout that is still spreading.
+/// A layout that is spreading.
 pub struct Flood<'a> {
-    pub layout: Layout,
+    /// Its instructions, the nearest to the seeds first.
+    pub items: Vec<Item>,
+    /// How many of them it has spread from.
+    spread: usize,
     claims: &'a mut Claims,
     memory: Option<&'a Memory>,
 }
@@ -53,7 +39,12 @@ impl<'a> Flood<'a> {
     /// A flood that merges and narrows loads if it is given `memory`.
     pub fn new(claims: &'a mut Claims, memory: Option<&'a Memory>) -> Self {
         claims.clear();
-        Self { layout: Layout::default(), claims, memory }
+        Self { items: Vec::new(), spread: 0, claims, memory }
+    }
+
+    /// The part of the layout that is likely to be best.
+    pub fn cut(self, plan: &mut Plan) -> Vec<Item> {
+        cut(plan, self.claims, self.items)
     }
 
     /// Whether the layout does the work of `node`.
@@ -85,33 +76,27 @@ impl<'a> Flood<'a> {
         let operation = plan.trace.operation(tuple).map(Item::Operation);
         if let Some(item) = operation.or_else(|| self.memory?.load(plan, tuple).map(Item::Load)) {
             self.claims.add(&item, &plan.trace);
-            self.layout.items.push(item);
+            self.items.push(item);
         }
     }
 
     /// Spreads from the items added since the last call, until there are `limit` items.
     pub fn spread(&mut self, plan: &mut Plan, reach: Reach, limit: usize) {
-        self.layout.cuts = if reach == Reach::Down { &[0, 1, 3] } else { &[0] };
-        let mut start = self.layout.rings.last().copied().unwrap_or(0);
-        while start < self.layout.items.len() {
-            let end = self.layout.items.len();
-            self.layout.rings.push(end);
-            for index in (start..end).take_while(|_| end < limit) {
-                let Item::Operation(operation) = &self.layout.items[index] else { continue };
-                let (tuple, operands) = (operation.tuple.clone(), operation.operands.clone());
-                let displaced = if reach == Reach::Region { makers(plan, &tuple) } else { SmallVec::new() };
-                for (operand, _) in &operands {
-                    if reach == Reach::Down || is_read_directly(plan, operand, &displaced) {
-                        self.offer(plan, operand);
-                    }
-                }
-                for old in displaced {
-                    for user in plan.users(old).take(MAX_USERS).collect::<SmallVec<[Node; 4]>>() {
-                        self.lift(plan, &tuple, old, user);
-                    }
+        while let Some(item) = self.items.get(self.spread).filter(|_| self.items.len() < limit) {
+            self.spread += 1;
+            let Item::Operation(operation) = item else { continue };
+            let (tuple, operands) = (operation.tuple.clone(), operation.operands.clone());
+            let displaced = if reach == Reach::Region { makers(plan, &tuple) } else { SmallVec::new() };
+            for (operand, _) in &operands {
+                if reach == Reach::Down || is_read_directly(plan, operand, &displaced) {
+                    self.offer(plan, operand);
                 }
             }
-            start = end;
+            for old in displaced {
+                for user in plan.users(old).take(MAX_USERS).collect::<SmallVec<[Node; 4]>>() {
+                    self.lift(plan, &tuple, old, user);
+                }
+            }
         }
     }
 

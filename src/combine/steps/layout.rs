@@ -32,6 +32,18 @@ impl Item {
         }
     }
 
+    pub fn cost(&self, plan: &Plan) -> i64 {
+        match self {
+            Self::Operation(operation) => plan.work_cost(
+                &operation.kind.op,
+                operation.ty,
+                operation.operands.iter().map(|operand| operand.1),
+                operation.kind.block,
+            ),
+            Self::Load(load) => load.cost(plan),
+        }
+    }
+
     /// The pieces that it makes, as opposed to those that a `freeze` passes on.
     pub fn products(&self, trace: &Trace) -> impl Iterator<Item = Piece> {
         let freezes = matches!(self, Self::Operation(operation) if operation.kind.op == FREEZE);
@@ -49,15 +61,24 @@ fn is_computed(trace: &Trace, piece: Piece) -> bool {
 /// in turn, since making one takes time in proportion to the function.
 pub struct Claims {
     bytes: SecondaryMap<LaneId, u16>,
+    /// The position of the last item that computes some of each lane.
+    items: SecondaryMap<LaneId, u32>,
+    count: u32,
     claimed: Vec<LaneId>,
 }
 
 impl Claims {
     pub fn new(trace: &Trace) -> Self {
-        Self { bytes: sized(trace.lanes.len()), claimed: Vec::new() }
+        Self {
+            bytes: sized(trace.lanes.len()),
+            items: sized(trace.lanes.len()),
+            count: 0,
+            claimed: Vec::new(),
+        }
     }
 
     pub fn clear(&mut self) {
+        self.count = 0;
         self.claimed.drain(..).for_each(|lane| self.bytes[lane] = 0);
     }
 
@@ -65,8 +86,15 @@ impl Claims {
         let width = item.tuple().width();
         for piece in item.products(trace) {
             self.bytes[piece.lane()] |= bytes(piece, width);
+            self.items[piece.lane()] = self.count;
             self.claimed.push(piece.lane());
         }
+        self.count += 1;
+    }
+
+    /// The position of an item that computes some of the lane of `piece`.
+    pub fn item(&self, piece: Piece) -> Option<usize> {
+        (self.bytes[piece.lane()] != 0).then(|| self.items[piece.lane()] as usize)
     }
 
     fn claimed(&self, piece: Piece, width: u32) -> u16 {

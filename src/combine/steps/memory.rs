@@ -165,6 +165,9 @@ impl Memory {
 }
 
 impl MergedLoad {
+    pub(super) fn cost(&self, plan: &Plan) -> i64 {
+        plan.work_cost(&Op::Load(self.align), self.ty, [], plan[self.beside.0].place.block)
+    }
     pub(super) fn add(&self, plan: &mut Plan) -> Option<Node> {
         let (host, offset) = self.beside;
         let mark = plan.mark();

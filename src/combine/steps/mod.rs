@@ -1,15 +1,17 @@
 //! The edits that the search tries on a plan. Each keeps the plan correct; none asks what it costs.
 
 mod alias;
+mod cut;
 mod flood;
 mod layout;
 mod memory;
+mod network;
 mod reduce;
 
 use smallvec::SmallVec;
 
 pub use alias::Memory;
-pub use flood::{Flood, Layout, Reach, makers};
+pub use flood::{Flood, Reach, makers};
 pub use layout::{Claims, Item};
 pub use memory::MergedStore;
 pub use reduce::{ladders, takes_any_order};
