@@ -68,16 +68,29 @@ fn c_signature(function: &Function, isa: &dyn TargetIsa) -> Option<clif::Signatu
     let returns =
         if function.result == Type::Void { Vec::new() } else { vec![pass(function.result, Slot::Return)?] };
     let struct_returns = params.iter().filter(|param| param.purpose == ArgumentPurpose::StructReturn).count();
-    (function.has_c_convention && (struct_returns == 0 || struct_returns + returns.len() == 1))
-        .then(|| clif::Signature { params, returns, call_conv: isa.default_call_conv() })
+    let is_standard = function.has_c_convention
+        && (struct_returns == 0 || struct_returns + returns.len() == 1)
+        && passes_longs(&params, &returns, isa);
+    is_standard.then(|| clif::Signature { params, returns, call_conv: isa.default_call_conv() })
+}
+
+fn is_x86(isa: &dyn TargetIsa) -> bool {
+    isa.triple().architecture == Architecture::X86_64
+}
+
+/// On x86, Cranelift agrees with C about an `i128` only while the six argument registers last.
+fn passes_longs(params: &[AbiParam], returns: &[AbiParam], isa: &dyn TargetIsa) -> bool {
+    let has_long = params.iter().chain(returns).any(|param| param.value_type == types::I128);
+    let ints = params.iter().map(|param| param.value_type).filter(|ty| ty.is_int());
+    let fit = ints.map(|ty| ty.bytes().div_ceil(8)).sum::<u32>() <= 6;
+    !has_long || !is_x86(isa) || fit && isa.flags().enable_llvm_abi_extensions()
 }
 
 fn c_parameter(ty: Type, attributes: &Attributes, isa: &dyn TargetIsa) -> Option<AbiParam> {
-    let is_x86 = isa.triple().architecture == Architecture::X86_64;
     let register = register_type(ty.shape()?);
     let param = match ty {
         Type::Scalar(Scalar::Half) => AbiParam::new(types::F16),
-        _ if register == types::I128 && is_x86 && !isa.flags().enable_llvm_abi_extensions() => return None,
+
         Type::Scalar(_) => AbiParam::new(register),
         Type::Vector(lane, count)
             if register.is_vector() && lane != Scalar::BOOL && lane.bits() * count == 128 =>
@@ -89,7 +102,7 @@ fn c_parameter(ty: Type, attributes: &Attributes, isa: &dyn TargetIsa) -> Option
     match (attributes.byval, attributes.extension) {
         // Cranelift passes a struct on the stack only on x86, and aligns it to eight bytes.
         (Some(size), _) => {
-            (is_x86 && attributes.align.bytes() <= 8 && size > 0).then_some(AbiParam::special(
+            (is_x86(isa) && attributes.align.bytes() <= 8 && size > 0).then_some(AbiParam::special(
                 types::I64,
                 ArgumentPurpose::StructArgument(u32::try_from(size.next_multiple_of(8)).ok()?),
             ))

@@ -44,7 +44,7 @@ pub(super) struct Relocation {
 }
 
 impl Code {
-    /// Compiles a verified function to position-independent code, in the convention that
+    /// Compiles a function to position-independent code, in the convention that
     /// [`Convention::of`] gives it.
     pub fn compile(function: &Function, target: Target) -> Result<Self, Error> {
         let isa = &**isa::for_objects(target);

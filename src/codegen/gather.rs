@@ -8,7 +8,7 @@ use super::graph::Graph;
 use super::lanes::{Lanes, Registers, register_type};
 use super::node::{Node, ints_of};
 use crate::ir::{Extension, Scalar, Shape};
-use crate::target::{self, Instruction, Pick, Step};
+use crate::target::{self, Cost, Instruction, Pick, Step};
 
 /// Where one lane of a new vector comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -147,6 +147,12 @@ fn apply<'g>(instruction: &Instruction, [a, b]: [Node<'g>; 2]) -> Node<'g> {
     let constant = |bytes| graph.constant(types::I8X16, u128::from_le_bytes(bytes));
     let ints = |node: Node<'g>, width: u8| node.cast(ints_of(width.into()));
     match instruction.opcode {
+        // Cranelift reads the mask of its own `pshufb` from memory in every round of a loop.
+        target::Opcode::Shuffle
+            if graph.has_loop && graph.is_x86() && a == b && instruction.cost > Cost::UNIT =>
+        {
+            lookup(a, constant(instruction.bytes.map(|byte| byte % 16)))
+        }
         target::Opcode::Shuffle => graph.shuffle([a, b], instruction.bytes),
         target::Opcode::Lookup => lookup(a, constant(instruction.bytes)),
         target::Opcode::Select => {

@@ -25,6 +25,7 @@ use crate::target::Target;
 /// Builds a [`Body`]. It is shared by its nodes, so that they can be combined with operators.
 pub(super) struct Graph {
     pub target: Target,
+    pub has_loop: bool,
     position_independent: bool,
     state: RefCell<State>,
 }
@@ -76,7 +77,7 @@ struct State {
 const REMEMBERED: usize = 32;
 
 impl Graph {
-    pub fn new(signature: clif::Signature, target: Target, isa: &dyn TargetIsa) -> Self {
+    pub fn new(signature: clif::Signature, target: Target, isa: &dyn TargetIsa, has_loop: bool) -> Self {
         let func = clif::Function::with_name_signature(clif::UserFuncName::default(), signature);
         let state = State {
             body: Body { func, roles: SecondaryMap::new(), symbols: IndexSet::default() },
@@ -86,7 +87,7 @@ impl Graph {
             masks: FxHashMap::default(),
             contents: Vec::new(),
         };
-        Self { target, position_independent: isa.flags().is_pic(), state: RefCell::new(state) }
+        Self { target, has_loop, position_independent: isa.flags().is_pic(), state: RefCell::new(state) }
     }
 
     pub fn finish(self) -> Body {

@@ -91,7 +91,6 @@ pub fn supports(function: &Function, target: Target) -> Result<(), Error> {
 
 /// Lowers a function that must need nothing from the process but some stack.
 fn lower_closed(function: &Function, target: Target, isa: &dyn TargetIsa) -> Result<Body, Error> {
-    crate::ir::verify(function)?;
     let body = lower(function, Convention::Packed, target, isa)?;
     let is_foreign = |symbol: &&Symbol| matches!(symbol, Symbol::Global(global) if global.contents.is_none());
     if let Some(symbol) = body.symbols.iter().find(is_foreign) {

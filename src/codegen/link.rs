@@ -12,14 +12,13 @@ use super::{Code, Convention, Error, isa};
 use crate::ir::Function;
 use crate::target::Target;
 
-/// Declares and defines a verified function in a Cranelift module of the caller's, under the name
+/// Declares and defines a function in a Cranelift module of the caller's, under the name
 /// that [`Convention::symbol`] gives.
 ///
 /// The module's ISA must be AArch64, or x86-64 with SSE4.2 at least. Its `opt_level` is best left at
 /// `none`: the lowering does what pays by itself. The module must resolve the globals that the
 /// function names, constants aside, and any of the [`super::routines`].
 pub fn define(module: &mut dyn Module, function: &Function, convention: Convention) -> Result<FuncId, Error> {
-    crate::ir::verify(function)?;
     let (isa, target) = (module.isa(), isa::target_of(module.isa())?);
     let code = Code::finish(function, convention, lower(function, convention, target, isa)?, target, isa)?;
     let id = module.declare_function(&code.name, code.linkage, &code.signature)?;

@@ -20,7 +20,7 @@ use super::node::Node;
 use super::symbol::Symbol;
 use super::uses::Uses;
 use super::{Error, intrinsic, loops, schedule, sums};
-use crate::ir::{Align, Block, Cfg, Extension, Function, LaneOp, Op, Scalar, Shape, Type, Value};
+use crate::ir::{self, Align, Block, Cfg, Extension, Function, LaneOp, Op, Scalar, Shape, Type, Value};
 use crate::target::Target;
 
 /// The scalars and vectors that make up a value.
@@ -36,6 +36,7 @@ pub(super) fn lower(
     target: Target,
     isa: &dyn TargetIsa,
 ) -> Result<Body, Error> {
+    ir::verify(function)?;
     if function.layout.big_endian {
         return Err(Error::BigEndian);
     }
@@ -51,7 +52,8 @@ pub(super) fn lower(
         }
     }
     let function = &*function;
-    let graph = Graph::new(convention.signature(function, isa)?, target, isa);
+    let has_loop = cfg.order().iter().any(|&block| is_loop_header(&cfg, block));
+    let graph = Graph::new(convention.signature(function, isa)?, target, isa, has_loop);
     let mut lowering = Lowering {
         graph: &graph,
         function,
@@ -111,6 +113,10 @@ fn emit_switches(func: &mut clif::Function, switches: Vec<PendingSwitch>, isa: &
 /// The Cranelift block for `block`. They are made first, and so have the same numbers.
 fn lowered(block: Block) -> clif::Block {
     clif::Block::new(block.index())
+}
+
+fn is_loop_header(cfg: &Cfg, block: Block) -> bool {
+    cfg.predecessors(block).last().is_some_and(|&latest| cfg.rank(latest) >= cfg.rank(block))
 }
 
 fn shapes(ty: Type) -> impl Iterator<Item = Shape> {
@@ -326,10 +332,7 @@ impl<'g> Lowering<'g> {
             return self.branch(from, opposite, [otherwise, then]);
         }
         // A loop is entered through a block of its own, into which the scheduler can hoist.
-        let is_before = |a, b| self.cfg.rank(a) < self.cfg.rank(b);
-        let enters_loop = |to| {
-            is_before(from, to) && self.cfg.predecessors(to).last().is_some_and(|&last| !is_before(last, to))
-        };
+        let enters_loop = |to| self.cfg.rank(from) < self.cfg.rank(to) && is_loop_header(self.cfg, to);
         let edges = [then, otherwise].map(|to| match enters_loop(to) {
             true => (self.new_block(), Vec::new()),
             false => (lowered(to), self.arguments(from, to)),

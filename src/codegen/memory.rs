@@ -11,6 +11,7 @@ use super::lower::Leaves;
 use super::node::{Node, int_of, vector_of};
 use super::symbol::Routine;
 use crate::ir::{self, Align, DataLayout, Extension, Shape};
+use crate::target::Target;
 
 /// The most bytes that are copied or filled without a call: half of x86's vector registers.
 const INLINE_BYTES: u64 = 128;
@@ -52,7 +53,10 @@ impl<'g> Pointer<'g> {
     }
 
     pub fn load(self, ty: Type) -> Node<'g> {
-        self.address.graph.load(ty, self.access(ty.bytes()))
+        let (graph, access) = (self.address.graph, self.access(ty.bytes()));
+        // Cranelift turns float operations round to make a load their operand, even where SSE cannot take it.
+        let is_separate = graph.target == Target::X86_64V2 && ty.is_vector() && !access.aligned;
+        graph.load(if is_separate { ty.as_int() } else { ty }, access).cast(ty)
     }
 
     pub fn store(self, mut node: Node<'g>) {

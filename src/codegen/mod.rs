@@ -10,7 +10,7 @@
 //! | split values into registers | `lanes`, `bits`, `lanewise`, `moves`, `gather`, `memory` |
 //! | pick instructions for a register | `integer`, `multiply`, `float`, `convert`, `intrinsic` |
 //! | number and simplify them | `graph`, `node`, `simplify`, `access` |
-//! | place them | `schedule`, `order` |
+//! | place them | `schedule` |
 //! | compile and link | `isa`, `code`, `symbol`, `link`, `jit` |
 
 mod abi;
@@ -34,7 +34,6 @@ mod memory;
 mod moves;
 mod multiply;
 mod node;
-mod order;
 mod schedule;
 mod simplify;
 mod sums;

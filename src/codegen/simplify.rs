@@ -142,16 +142,17 @@ pub(super) fn compare<'g>(cond: IntCC, a: Node<'g>, b: Node<'g>) -> Option<Node<
     if !a.ty.is_vector() || !a.graph.is_x86() {
         return None;
     }
+    // Cranelift's own sequences rebuild their constants at each use, and end in a complement that a
+    // select does not need.
     let has_extremes = a.width() < 64;
     let flipped = |cond| (a ^ a.sign_bit()).icmp(cond, b ^ a.sign_bit());
-    Some(match cond {
-        Equal | SignedGreaterThan | SignedLessThan => return None,
-        UnsignedGreaterThanOrEqual if has_extremes => a.binary(Opcode::Umax, b).icmp(Equal, a),
-        UnsignedLessThanOrEqual if has_extremes => a.binary(Opcode::Umin, b).icmp(Equal, a),
-        UnsignedGreaterThan if is_constant(b) || !has_extremes => flipped(SignedGreaterThan),
-        UnsignedLessThan if is_constant(b) || !has_extremes => flipped(SignedLessThan),
-        _ => !a.icmp(cond.complement(), b),
-    })
+    match cond {
+        Equal | SignedGreaterThan | SignedLessThan => None,
+        UnsignedGreaterThanOrEqual | UnsignedLessThanOrEqual if has_extremes => None,
+        UnsignedGreaterThan if !has_extremes => Some(flipped(SignedGreaterThan)),
+        UnsignedLessThan if !has_extremes => Some(flipped(SignedLessThan)),
+        _ => Some(!a.icmp(cond.complement(), b)),
+    }
 }
 
 /// A node whose lanes have the same signs as those of `node`, and that takes no more to make.

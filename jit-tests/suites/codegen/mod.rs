@@ -1,0 +1,6 @@
+//! The lowering, the JIT and `emit`.
+
+mod emit;
+mod library;
+mod matrix;
+mod quality;
