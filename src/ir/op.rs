@@ -144,11 +144,13 @@ impl Align {
 
 impl Op {
     /// Whether this stands in a block, as opposed to a parameter or a constant.
+    #[inline]
     pub fn is_instruction(&self) -> bool {
         !matches!(self, Self::Param(_) | Self::Const(_) | Self::Global(..) | Self::OpaqueConst(_))
     }
 
     /// What the instruction may do besides giving a result.
+    #[inline]
     pub fn effects(&self) -> Effects {
         match self {
             Self::Load(_) => Effects::READS,
@@ -170,6 +172,7 @@ impl Op {
     }
 
     /// The blocks that a terminator may go to.
+    #[inline]
     pub fn successors(&self) -> &[Block] {
         match self {
             Self::Jump(block) => std::slice::from_ref(block),

@@ -146,6 +146,7 @@ impl Type {
     }
 
     /// The lanes of a scalar or a vector.
+    #[inline]
     pub fn shape(self) -> Option<Shape> {
         match self {
             Self::Scalar(lane) => Some(Shape { lane, count: 1 }),
@@ -155,6 +156,7 @@ impl Type {
     }
 
     /// The lane type of a scalar or a vector.
+    #[inline]
     pub fn lane(self) -> Option<Scalar> {
         self.shape().map(|shape| shape.lane)
     }
@@ -165,6 +167,7 @@ impl Type {
     }
 
     /// A vector of as many lanes as this one, or a scalar, of type `lane`.
+    #[inline]
     pub fn with_lane(self, lane: Scalar) -> Self {
         match self {
             Self::Vector(_, count) => lane.by(count),

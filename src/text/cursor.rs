@@ -144,28 +144,34 @@ impl<'a> Cursor<'a> {
         Self::new(&text[..span.end as usize], span.start)
     }
 
+    #[inline]
     pub fn source(&self) -> &'a str {
         self.lexer.source()
     }
 
+    #[inline]
     pub fn text(&self) -> &'a str {
         self.lexer.slice()
     }
 
     /// The token's text if it is a keyword, and else nothing.
+    #[inline]
     pub fn word(&self) -> &'a str {
         if self.kind == Kind::Word { self.text() } else { "" }
     }
 
+    #[inline]
     pub fn start(&self) -> u32 {
         self.lexer.span().start as u32
     }
 
+    #[inline]
     pub fn span(&self) -> Span {
         Span { start: self.start(), end: self.lexer.span().end as u32 }
     }
 
     /// The text from `start` to the end of the last token that was passed.
+    #[inline]
     pub fn since(&self, start: u32) -> Span {
         Span { start, end: self.previous_end.max(start) }
     }
@@ -181,6 +187,7 @@ impl<'a> Cursor<'a> {
 
     /// The text from this token to the next `>`, if that is near. For a vector type or a mask it is
     /// the whole spelling.
+    #[inline]
     pub fn angled(&self) -> Option<&'a str> {
         let rest = &self.source()[self.start() as usize..];
         memchr::memchr(b'>', &rest.as_bytes()[..rest.len().min(1024)]).map(|end| &rest[..=end])
@@ -193,6 +200,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes the token and returns its text.
+    #[inline]
     pub fn take(&mut self) -> &'a str {
         let text = self.text();
         self.advance();
@@ -211,6 +219,7 @@ impl<'a> Cursor<'a> {
         self.peek().kind == Kind::Equals
     }
 
+    #[inline]
     pub fn eat(&mut self, kind: Kind) -> bool {
         let found = self.kind == kind;
         if found {
@@ -219,10 +228,12 @@ impl<'a> Cursor<'a> {
         found
     }
 
+    #[inline]
     pub fn eat_word(&mut self, word: &str) -> bool {
         self.word() == word && self.eat(Kind::Word)
     }
 
+    #[inline]
     pub fn expect(&mut self, kind: Kind) -> Result<&'a str> {
         if self.kind == kind { Ok(self.take()) } else { Err(self.expected(kind.description())) }
     }

@@ -23,6 +23,7 @@ const KEYWORDS: &[(&str, Flags)] = &[
 ];
 
 /// The flags that `word` stands for.
+#[inline]
 pub fn named(word: &str) -> Option<Flags> {
     KEYWORDS.iter().find(|(keyword, _)| *keyword == word).map(|&(_, flags)| flags)
 }

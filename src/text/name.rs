@@ -12,11 +12,13 @@ pub enum Name<'a> {
 
 impl<'a> Name<'a> {
     /// The name in a token that starts with a sigil.
+    #[inline]
     pub fn of(token: &'a str) -> Self {
         Self::read(&token[1..])
     }
 
     /// The name that is spelled so. One that is not UTF-8 keeps its escapes.
+    #[inline]
     pub fn read(spelling: &'a str) -> Self {
         match spelling.as_bytes().first() {
             Some(b'0'..=b'9') => spelling.parse().map_or(Self::Text(spelling.into()), Self::Number),

@@ -51,11 +51,11 @@ struct Local {
 pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) -> Result<Function> {
     let span = Span { start: header.start, end: braces.end };
     reader.cursor = Cursor::within(reader.text, span);
-    // A line of real code has about 64 bytes.
-    let lines = braces.range().len() / 64;
+    // Real code has a value for every 50 bytes or so.
+    let values = braces.range().len() / 50;
     let mut function = Function::new("", &[], Type::Void);
     function.layout = reader.layout.clone();
-    function.values.reserve(lines);
+    function.values.reserve(values);
     let mut body = Body {
         reader,
         function,
@@ -65,12 +65,12 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
         markup: Markup {
             header,
             is_variadic: false,
-            mentions: Vec::with_capacity(2 * lines),
+            mentions: Vec::with_capacity(2 * values),
             block_numbers: Vec::new(),
         },
         untold: Vec::new(),
         lanes: Vec::new(),
-        locals: FxHashMap::with_capacity_and_hasher(lines, Default::default()),
+        locals: FxHashMap::with_capacity_and_hasher(values, Default::default()),
         next_number: 0,
         places: PrimaryMap::new(),
         plain_constants: FxHashMap::default(),
@@ -92,6 +92,7 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
 }
 
 impl<'a> Body<'_, 'a> {
+    #[inline]
     pub fn cursor(&mut self) -> &mut Cursor<'a> {
         &mut self.reader.cursor
     }
@@ -283,6 +284,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Records the type of a value. The error is the other type that it is known to have.
+    #[inline]
     pub fn tell_type(&mut self, value: Value, ty: Type) -> std::result::Result<(), Type> {
         match &mut self.function[value].ty {
             known if *known == ty || ty == UNTOLD => {}

@@ -36,6 +36,7 @@ fn opaque(spelling: impl AsRef<str>) -> Type {
 
 impl Reader<'_> {
     /// Reads the type of a value.
+    #[inline]
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let span = self.cursor.span();
         match self.ty()? {
@@ -45,6 +46,7 @@ impl Reader<'_> {
     }
 
     /// Reads any type.
+    #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
         let ty = self.base_type()?;
         if self.at_type_suffix() { self.type_suffixes(ty).map(|(ty, _)| ty) } else { Ok(ty) }
@@ -56,6 +58,7 @@ impl Reader<'_> {
         self.type_suffixes(ty).map(|(_, result)| result)
     }
 
+    #[inline]
     fn at_type_suffix(&self) -> bool {
         matches!(self.cursor.kind, Kind::OpenParen | Kind::Star) || self.cursor.word() == "addrspace"
     }
