@@ -75,8 +75,10 @@ fn mutants_are_valid_and_mostly_differ() {
 
 #[test]
 fn reduction_leaves_only_what_matters() {
-    let has_select = |function: &Function| function.insts().any(|inst| function[inst].op == Op::Lanewise(LaneOp::Select));
-    let branching: Vec<_> = generated(3000).filter(|function| function.blocks.len() > 1 && has_select(function)).collect();
+    let has_select =
+        |function: &Function| function.insts().any(|inst| function[inst].op == Op::Lanewise(LaneOp::Select));
+    let branching: Vec<_> =
+        generated(3000).filter(|function| function.blocks.len() > 1 && has_select(function)).collect();
     assert!(branching.len() > 10);
     for function in branching {
         let reduced = fuzz::reduce(function, |candidates| candidates.iter().position(has_select));
@@ -93,7 +95,11 @@ fn a_short_campaign_finds_nothing() {
 #[test]
 fn the_first_short_masks_are_lowered_rightly() {
     let (ran, _) = campaign(&["--exhaustive", "--count", "1000"], 0);
-    assert!(ran.stderr.contains("1000 functions") && ran.stderr.contains(" 0.0% undecided"), "{}", ran.stderr);
+    assert!(
+        ran.stderr.contains("1000 functions") && ran.stderr.contains(" 0.0% undecided"),
+        "{}",
+        ran.stderr
+    );
 }
 
 #[test]
@@ -110,7 +116,8 @@ fn a_seed_gives_the_same_functions_on_any_number_of_threads() {
 
 #[test]
 fn a_wrong_rewrite_is_reduced_to_one_file_that_check_refutes() {
-    let (_, findings) = campaign(&["--seed", "1", "--count", "300", "--against", "sed 's/= fsub/= fadd/'"], 1);
+    let (_, findings) =
+        campaign(&["--seed", "1", "--count", "300", "--against", "sed 's/= fsub/= fadd/'"], 1);
     let [finding] = &findings[..] else { panic!("{findings:#?}") };
     assert_eq!(source_size(finding), 2, "{finding}");
     assert!(finding.contains("; verdict: wrong\n") && finding.contains("--replay"), "{finding}");
@@ -121,19 +128,28 @@ fn a_wrong_rewrite_is_reduced_to_one_file_that_check_refutes() {
 fn the_culprit_of_a_crash_or_a_hang_is_found() {
     for (deed, title) in [("kill -SEGV $$", "crash: SIGSEGV"), ("sleep 100", "hang")] {
         let scratch = Scratch::new();
-        let file = scratch.write("two.ll", "define i8 @a(i8 %x) {\n ret i8 %x\n}\n\
-            define i8 @b(i8 %x) {\n %y = mul i8 %x, %x\n %z = freeze i8 %y\n ret i8 %z\n}\n");
+        let file = scratch.write(
+            "two.ll",
+            "define i8 @a(i8 %x) {\n ret i8 %x\n}\n\
+            define i8 @b(i8 %x) {\n %y = mul i8 %x, %x\n %z = freeze i8 %y\n ret i8 %z\n}\n",
+        );
         let command = format!("ir=$(cat); case $ir in *freeze*) {deed};; esac; printf %s \"$ir\"");
-        let (ran, findings) = campaign(&["--replay", file.to_str().unwrap(), "--timeout", "1", "--against", &command], 1);
+        let (ran, findings) =
+            campaign(&["--replay", file.to_str().unwrap(), "--timeout", "1", "--against", &command], 1);
         assert!(ran.stdout.contains(title), "{}", ran.stdout);
-        assert!(findings.len() == 1 && findings[0].contains("freeze") && source_size(&findings[0]) == 2, "{findings:#?}");
+        assert!(
+            findings.len() == 1 && findings[0].contains("freeze") && source_size(&findings[0]) == 2,
+            "{findings:#?}"
+        );
     }
 }
 
 #[test]
 fn a_command_that_tests_nothing_is_an_error() {
     let picky = "grep -v '^define .* @f[0-9]' | grep -A9 'define i32 @f('";
-    for (command, message) in [("no-such-optimiser", "not found"), ("true", "printed no function"), (picky, "refused every")] {
+    for (command, message) in
+        [("no-such-optimiser", "not found"), ("true", "printed no function"), (picky, "refused every")]
+    {
         let (ran, _) = campaign(&["--seed", "1", "--count", "20", "--against", command], 2);
         assert!(ran.stderr.contains(message), "{command}: {}", ran.stderr);
     }
@@ -142,7 +158,9 @@ fn a_command_that_tests_nothing_is_an_error() {
 #[test]
 fn an_interrupt_keeps_what_was_found() {
     let scratch = Scratch::new();
-    let mut run = lanefold(&["fuzz", "--seed", "1", "--time", "600", "--against", "sed 's/= fsub/= fadd/'", "--out"]).arg(scratch.path("out"));
+    let mut run =
+        lanefold(&["fuzz", "--seed", "1", "--time", "600", "--against", "sed 's/= fsub/= fadd/'", "--out"])
+            .arg(scratch.path("out"));
     let mut child = run.command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.any(|line| line.contains("wrong")));

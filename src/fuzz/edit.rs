@@ -42,9 +42,11 @@ pub fn detached(function: &Function) -> Option<Function> {
     }
     function.values.values_mut().for_each(|data| data.origin = Origin::Built);
     let mut used = function.insts().flat_map(|inst| function[inst].args.iter().copied().chain([inst]));
-    let is_modelled = used.all(|value| {
-        function[value].ty.is_modelled() && !matches!(function[value].op, Op::Opaque(_) | Op::OpaqueConst(_))
-    });
+    let is_modelled = used.all(|value| function[value].ty.is_modelled() && !is_opaque(&function[value].op));
     drop(used);
     is_modelled.then_some(function)
+}
+
+pub fn is_opaque(op: &Op) -> bool {
+    matches!(op, Op::Opaque(_) | Op::OpaqueConst(_))
 }

@@ -1,5 +1,6 @@
 //! What must hold of every fold.
 
+use super::edit::is_opaque;
 use super::{Fault, Kind, print_pair};
 use crate::check::{self, Verdict};
 use crate::codegen::{self, Code};
@@ -120,8 +121,10 @@ fn same_instructions(a: &Function, b: &Function) -> bool {
             .collect::<Vec<_>>()
     });
     ours.iter().zip(&theirs).for_each(|(&x, &y)| partners[x] = Some(y));
-    let same_data = |x: Value, y: Value| {
-        (&a[x].op, a[x].ty, a[x].flags, a[x].args.len()) == (&b[y].op, b[y].ty, b[y].flags, b[y].args.len())
+    let same_data = |x: Value, y: Value| match (&a[x], &b[y]) {
+        // Their text may name labels, which the printer numbers anew.
+        (x, y) if is_opaque(&x.op) => is_opaque(&y.op),
+        (x, y) => (&x.op, x.ty, x.flags, x.args.len()) == (&y.op, y.ty, y.flags, y.args.len()),
     };
     let same_operand = |(&x, &y)| partners[x].map_or_else(|| same_data(x, y), |partner| partner == y);
     let same = |(&x, &y)| same_data(x, y) && a[x].args.iter().zip(&b[y].args).all(same_operand);

@@ -142,7 +142,8 @@ impl Builder<'_> {
             }
             DotBytes(extension) => {
                 let products = self.long(Mul, extension, b, args[2]);
-                let sums = self.add_pairs_long(extension, products, lane);
+                let pairs = self.add_pairs_long(extension, products, lane);
+                let sums = self.neighbours(Add, pairs);
                 self.add(a, sums)
             }
             Average | SignedAverage | Halve(..) => {
@@ -158,15 +159,15 @@ impl Builder<'_> {
             AddPairsLong(extension) => self.add_pairs_long(extension, a, lane),
             AddAcrossLong(extension) => {
                 let wide = self.resize(a, extension, Scalar::Int(2 * bits as u8));
-                self.expand(Across(Add, extension), &[wide], 0, ty)
+                self.expand(Across(Add), &[wide], 0, ty)
             }
-            Across(op, _) if lane.is_float() => {
+            Across(op) if lane.is_float() => {
                 let last = (0..self.lanes(a).ilog2()).fold(a, |lanes, _| self.neighbours(op, lanes));
                 self.extract(last, 0)
             }
-            Across(op, extension) => {
+            Across(op) => {
                 let total = self.reduce(op, a);
-                self.resize(total, extension, lane)
+                self.resize(total, Zero, lane)
             }
             Distance(extension) => self.distance(extension, a, b),
             SumOfDifferences => {

@@ -94,8 +94,9 @@ pub enum Family {
     LeastAndPosition,
     /// NEON's name for a lanewise operation.
     Plain(LaneOp),
-    /// `addv`, `smaxv` and their kin: neighbours combined until one lane is left, then extended.
-    Across(LaneOp, Extension),
+    /// `addv`, `smaxv` and their kin: neighbours combined until one lane is left. A wider result
+    /// has zeros above it.
+    Across(LaneOp),
     /// `saddlv` and `uaddlv`.
     AddAcrossLong(Extension),
     /// `saddlp` and `uaddlp`.

@@ -72,7 +72,7 @@ impl Intrinsic {
             (Overflow(..) | Deinterleave, &[first, ..]) => smallvec![first],
             (InsertVector | DotBytes(_), &[_, second, ..]) => smallvec![result, second],
             (
-                ExtractVector | Across(..) | AddAcrossLong(_) | AddPairsLong(_) | RoundToInt(..),
+                ExtractVector | Across(_) | AddAcrossLong(_) | AddPairsLong(_) | RoundToInt(..),
                 &[first, ..],
             ) => {
                 smallvec![result, first]

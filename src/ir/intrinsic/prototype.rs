@@ -98,8 +98,8 @@ impl Intrinsic {
             LowestToInt(_, to) => unary(to.into()),
             ToFloats => unary(Scalar::Float.by(4)),
 
-            Across(..) if lane.is_float() => unary(lane.into()),
-            Across(..) => total(bits)?,
+            Across(_) if lane.is_float() => unary(lane.into()),
+            Across(_) => total(bits)?,
             AddAcrossLong(_) => total(bits * 2)?,
             AddPairsLong(_) => unary(int(bits * 2, count / 2)),
             MultiplyLong(_) => binary(int(bits * 2, count)),
