@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use lanefold::ir::{Constant, Effects, Function, Lane, LaneOp, Op, Scalar, Slot, Type, ValueData};
+use lanefold::ir::{Constant, Effects, Function, Lane, LaneOp, Op, Routine, Scalar, Slot, Type, ValueData};
 use lanefold::text::{self, Module};
 
 use crate::support::{Scratch, lanefold, root, tool};
@@ -175,6 +175,20 @@ fn promises_are_read_from_attributes_and_metadata() {
     assert_eq!((pointer.nonnull, pointer.align.bytes(), pointer.dereferenceable), (true, 16, 8));
     let loaded = &function.attributes[&Slot::Value(function.insts().next().unwrap())];
     assert_eq!((loaded.noundef, &loaded.ranges[..]), (true, &[(254, 2), (4, 6)][..]));
+}
+
+#[test]
+fn the_bundles_of_an_assume_become_attributes() {
+    let module = parse(&alone(&parse(&case("opaque.ll"))));
+    let function = module.function("bundles").unwrap();
+    let [.., modelled, other, fill, _, _] = function.insts().collect::<Vec<_>>()[..] else { panic!() };
+    let promised = |position| &function.attributes[&Slot::Argument(modelled, position)];
+    assert_eq!(
+        (&function[modelled].op, promised(1).align.bytes(), promised(2).nonnull),
+        (&Op::Assume, 16, true)
+    );
+    assert!(matches!(&function[other].op, Op::Opaque(opaque) if opaque.routine.is_none()));
+    assert!(matches!(&function[fill].op, Op::Opaque(opaque) if opaque.routine == Some(Routine::Fill)));
 }
 
 #[test]

@@ -72,3 +72,17 @@ define <4 x i32> @odd_types(<4 x i32> %0, <vscale x 2 x i64> %1, i256 %2, <2 x b
 15:
   ret <4 x i32> %12
 }
+
+; The first `assume` is modelled. The second promises what is not, and the `memset` has no fixed size.
+; reachable: 0 lane moves
+define void @bundles(ptr %0, <4 x i32> %1, i64 %2) {
+  %4 = shufflevector <4 x i32> %1, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %5 = mul <4 x i32> %4, %4
+  %6 = shufflevector <4 x i32> %5, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %7 = getelementptr i8, ptr %0, i64 16
+  call void @llvm.assume(i1 true) [ "align"(ptr %0, i64 16), "nonnull"(ptr %7) ]
+  call void @llvm.assume(i1 true) [ "align"(ptr %0, i64 8), "separate_storage"(ptr %0, ptr %7) ]
+  call void @llvm.memset.p0.i64(ptr %7, i8 0, i64 %2, i1 false)
+  store <4 x i32> %6, ptr %0
+  ret void
+}

@@ -29,7 +29,7 @@ pub(crate) use function::{Markup, Mention, Referent};
 pub use intrinsic::{Family, Intrinsic, LaneSource, Prototype, Rounding, TestFlag};
 pub use lane_op::{Flags, LaneOp, Signature, Syntax};
 pub use layout::{Address, DataLayout};
-pub use op::{Align, Effects, Mask, Op, Opaque, Path};
+pub use op::{Align, Effects, Mask, Op, Opaque, Path, Routine};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use types::{Aggregate, Scalar, Shape, Symbol, Type};
 pub use verify::{VerifyError, verify};

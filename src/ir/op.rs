@@ -53,7 +53,8 @@ pub enum Op {
     /// `[to, byte]` `memset` of this many bytes.
     MemSet(u64),
 
-    /// `[condition]` `llvm.assume` without operand bundles.
+    /// `[condition, pointers...]` `llvm.assume`. What its `align` and `nonnull` bundles promise of the
+    /// pointers is in their attributes as arguments.
     Assume,
     /// `[values...]` A call that does nothing at run time, such as `llvm.lifetime.start`.
     Hint,
@@ -95,6 +96,18 @@ pub struct Opaque {
     pub effects: Effects,
     /// The blocks that it may go to, if it is a terminator.
     pub successors: Box<[Block]>,
+    /// What it does, if it can be run all the same.
+    pub routine: Option<Routine>,
+}
+
+/// A routine of the C library, with a size that is not constant. Folds and proofs take it for any other
+/// call. Its operands are two, then the size in bytes, then `false`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    /// `[to, from, ..]` `memcpy` or `memmove`.
+    Copy,
+    /// `[to, byte, ..]` `memset`.
+    Fill,
 }
 
 bitflags::bitflags! {

@@ -107,7 +107,10 @@ fn rule(function: &Function, inst: Value, types: &[Type]) -> (bool, &'static str
             matches!((types, ty), ([One(Pointer(_)), One(Int(8))], Void)),
             "`memset` takes a pointer and an `i8`",
         ),
-        Op::Assume => (matches!((types, ty), ([One(Int(1))], Void)), "`assume` takes an `i1`"),
+        Op::Assume => (
+            matches!((types, ty), ([One(Int(1)), rest @ ..], Void) if rest.iter().all(|ty| matches!(ty, One(Pointer(_))))),
+            "`assume` takes an `i1`",
+        ),
         Op::Phi(_) => {
             (ty != Void && types.iter().all(|&from| from == ty), "`phi` takes values of its own type")
         }

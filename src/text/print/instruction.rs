@@ -123,7 +123,13 @@ impl Listing<'_> {
                 immediates = size(bytes);
                 ("memset", vec![*types.first()?, Scalar::I64.into()])
             }
-            Op::Assume => ("assume", Vec::new()),
+            Op::Assume => {
+                return Some(Call {
+                    name: "llvm.assume".into(),
+                    args: data.args.iter().copied().take(1).collect(),
+                    immediates,
+                });
+            }
             Op::Hint | Op::Debug => return Some(Call { name: "llvm.donothing".into(), ..Call::default() }),
             _ => return None,
         };
@@ -142,6 +148,17 @@ impl Listing<'_> {
         });
         let operands = commas(operands.chain(immediates.iter().map(|(ty, text)| format!("{ty} {text}"))));
         put!(out, "call {}{}{ty} @{name}({operands})", self.flags(inst), promised(Slot::Value(inst), ty));
+        if function[inst].op == Op::Assume && function[inst].args.len() > 1 {
+            let bundle = |(position, &pointer)| {
+                let promised =
+                    function.attributes.get(&Slot::Argument(inst, position)).cloned().unwrap_or_default();
+                match promised.nonnull {
+                    true => format!("\"nonnull\"({})", self.typed(pointer)),
+                    false => format!("\"align\"({}, i64 {})", self.typed(pointer), promised.align.bytes()),
+                }
+            };
+            put!(out, " [ {} ]", commas((0..).zip(&function[inst].args).skip(1).map(bundle)));
+        }
         declarations.entry(name).or_insert_with_key(|name| {
             let types =
                 args.iter().map(|&arg| function[arg].ty).chain(immediates.iter().map(|&(ty, _)| ty.into()));

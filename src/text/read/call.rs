@@ -5,7 +5,9 @@ use super::attributes::Traits;
 use super::body::{Body, UNTOLD};
 use super::instruction::Draft;
 use super::opcode::ANYTHING;
-use crate::ir::{Effects, Flags, Intrinsic, LaneOp, Op, Syntax, Type};
+use crate::ir::{
+    Align, Attributes, Effects, Flags, Intrinsic, LaneOp, Op, Routine, Scalar, Syntax, Type, Value,
+};
 use crate::text::Result;
 use crate::text::cursor::Kind;
 use crate::text::name::global_name;
@@ -116,11 +118,13 @@ impl<'a> Body<'_, 'a> {
         self.arguments(&mut draft)?;
         let traits = self.reader.call_traits()?;
         callee.traits.add(traits);
-        let has_bundles = self.cursor().kind == Kind::OpenSquare;
-        if has_bundles || own.contains(Effects::TERMINATES) {
+        let is_assume = callee.op == Some(Op::Assume);
+        let mut has_bundles = self.cursor().kind == Kind::OpenSquare;
+        if has_bundles && is_assume {
+            has_bundles = !self.assumptions(&mut draft)?;
+        } else if has_bundles || own.contains(Effects::TERMINATES) {
             self.scan()?;
         }
-        let is_assume = callee.op == Some(Op::Assume);
         let effects = if has_bundles && !is_assume { ANYTHING } else { callee.traits.effects() };
         let is_plain = own.is_empty() && !has_bundles && traits.float_environment == 0;
         let op = callee.op.filter(|_| is_plain).and_then(|op| self.with_immediates(op, &mut draft));
@@ -150,6 +154,34 @@ impl<'a> Body<'_, 'a> {
         self.cursor().expect(Kind::CloseParen).map(drop)
     }
 
+    /// Reads the bundles of an `assume` as attributes of their pointers. Returns whether that says all.
+    fn assumptions(&mut self, draft: &mut Draft) -> Result<bool> {
+        let mut says_all = true;
+        while self.cursor().eat(Kind::OpenSquare) || self.more() {
+            let (tag, pointer) = (self.cursor().string()?, self.args.len());
+            let mut promised =
+                Attributes { noundef: true, nonnull: tag == "nonnull", ..Attributes::default() };
+            self.scan_brackets()?;
+            let is_pointer = |&arg: &Value| matches!(self.function[arg].ty, Type::Scalar(Scalar::Pointer(_)));
+            match (tag, &self.args[pointer..]) {
+                ("nonnull", [arg]) if is_pointer(arg) => {}
+                ("align", &[arg, bytes]) if is_pointer(&arg) && self.function.splat(bytes).is_some() => {
+                    let align =
+                        self.function.splat(bytes).and_then(|bytes| Align::new(bytes.try_into().ok()?));
+                    promised.align = align.unwrap_or_default();
+                    // The alignment stays in the text, and is no operand.
+                    self.args.pop();
+                    self.markup.mentions.pop();
+                }
+                _ => says_all = false,
+            }
+            if says_all {
+                draft.attributes.push((Some(pointer as u32), promised));
+            }
+        }
+        self.cursor().expect(Kind::CloseSquare).map(|_| says_all)
+    }
+
     fn metadata_argument(&mut self) -> Result<()> {
         match self.cursor().kind {
             Kind::Node | Kind::String => self.reader.skip(),
@@ -174,13 +206,22 @@ impl<'a> Body<'_, 'a> {
                 Some(op)
             }
             Op::MemCopy(_) | Op::MemSet(_) => {
-                let (size, is_volatile) = (constant(2)?.try_into().ok()?, constant(3)? != 0);
+                use {
+                    Scalar::{Int, Pointer},
+                    Type::Scalar as One,
+                };
+                let types: Vec<Type> = self.args.iter().map(|&arg| self.function[arg].ty).collect();
+                let is_copy = match (op, types.as_slice(), constant(3)?) {
+                    (Op::MemCopy(_), [One(Pointer(_)), One(Pointer(_)), One(Int(_)), _], 0) => true,
+                    (Op::MemSet(_), [One(Pointer(_)), One(Int(8)), One(Int(_)), _], 0) => false,
+                    _ => return None,
+                };
+                let Some(size) = constant(2).and_then(|size| size.try_into().ok()) else {
+                    draft.routine = Some(if is_copy { Routine::Copy } else { Routine::Fill });
+                    return None;
+                };
                 draft.immediates = 2;
-                (!is_volatile).then_some(if op == Op::MemCopy(0) {
-                    Op::MemCopy(size)
-                } else {
-                    Op::MemSet(size)
-                })
+                Some(if is_copy { Op::MemCopy(size) } else { Op::MemSet(size) })
             }
             _ => Some(op),
         }

@@ -3,8 +3,8 @@
 use super::body::{Body, UNTOLD};
 use super::opcode::{ANYTHING, Opcode};
 use crate::ir::{
-    Align, Attributes, Effects, Flags, FloatPredicate, IntPredicate, LaneOp, Op, Origin, Path, Scalar,
-    Signature, Slot, Span, Syntax, Type, Value, ValueData,
+    Align, Attributes, Effects, Flags, FloatPredicate, IntPredicate, LaneOp, Op, Origin, Path, Routine,
+    Scalar, Signature, Slot, Span, Syntax, Type, Value, ValueData,
 };
 use crate::text::Result;
 use crate::text::cursor::Kind;
@@ -22,6 +22,7 @@ pub struct Draft<'a> {
     pub immediates: usize,
     /// The token that names the callee.
     pub callee: Option<&'a str>,
+    pub routine: Option<Routine>,
     /// The attributes of the result, under `None`, and of each argument.
     pub attributes: Vec<(Option<u32>, Attributes)>,
 }
@@ -33,7 +34,15 @@ impl Draft<'_> {
 
     pub fn opaque(effects: Effects, ty: impl Into<Option<Type>>) -> Self {
         let (flags, attributes) = (Flags::empty(), Vec::new());
-        Self { op: Err(effects), ty: ty.into(), flags, immediates: 0, callee: None, attributes }
+        Self {
+            op: Err(effects),
+            ty: ty.into(),
+            flags,
+            immediates: 0,
+            callee: None,
+            routine: None,
+            attributes,
+        }
     }
 }
 

@@ -102,6 +102,7 @@ impl Body<'_, '_> {
                 .map_or_else(|| Symbol::new(keyword), |callee| format!("{keyword} {callee}").into()),
             digest: self.digest(text, first_mention),
             effects,
+            routine: draft.routine,
             successors: self.targets.as_slice().into(),
         };
         let data = &mut self.function[inst];
