@@ -1,0 +1,232 @@
+//! The symbolic domain, in which a lane is a term and the hazards that make it poison.
+//!
+//! The target runs first, and each of its choices is a new unknown. The source runs second, and
+//! makes any choice that it legally can to come out the same. A bad choice only loses the proof.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Context;
+use super::hazard::Hazard;
+use super::memory::Memory;
+use super::sets::Set;
+use super::term::{Head, Rank, Slot, Term};
+use crate::check::interpret::{Access, Domain, Stop};
+use crate::check::program::lane_types;
+use crate::ir::{Align, Effects, Flags, Global, Lane, Opaque, Operation, Scalar, Type, ValueData};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Symbol {
+    pub value: Term,
+    pub poison: Set,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Side {
+    Source,
+    Target,
+}
+
+/// A point that both functions must pass alike.
+pub(super) struct Checkpoint {
+    pub event: Event,
+    /// The operands of the event.
+    pub lanes: Vec<Symbol>,
+    /// Memory, if the event can see it.
+    pub memory: Option<Term>,
+    /// What makes the run undefined so far, if it may end here.
+    pub undefined: Option<Set>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Event {
+    /// The opaque instruction with this digest.
+    Opaque(u128),
+    /// The end of a block with these successors.
+    Goto(SmallVec<[Rank; 2]>),
+    Return,
+}
+
+/// One run of one function.
+pub(super) struct Symbolic<'c, 'p> {
+    pub context: &'c mut Context<'p>,
+    pub side: Side,
+    /// The block that is running, and how many opaque instructions it has run.
+    pub rank: Rank,
+    pub opaques: u32,
+    /// What makes the run undefined, in this block and those that dominate it.
+    pub undefined: Set,
+    pub memory: Memory,
+    pub checkpoints: Vec<Checkpoint>,
+    /// How many choices have been made.
+    pub choices: u32,
+    slots: FxHashMap<Slot, u32>,
+}
+
+impl<'c, 'p> Symbolic<'c, 'p> {
+    pub fn new(context: &'c mut Context<'p>, side: Side) -> Self {
+        Self {
+            memory: Memory::new(context.initial_memory()),
+            context,
+            side,
+            rank: 0,
+            opaques: 0,
+            undefined: Set::EMPTY,
+            checkpoints: Vec::new(),
+            choices: 0,
+            slots: FxHashMap::default(),
+        }
+    }
+
+    /// A lane that is never poison.
+    pub fn sure(&mut self, head: Head, width: u32) -> Symbol {
+        Symbol { value: self.context.terms.make(head, &[], width), poison: Set::EMPTY }
+    }
+
+    /// A lane that may be poison on its own account.
+    pub fn unknown(&mut self, head: Head, args: &[Term], width: u32) -> Symbol {
+        let value = self.context.terms.make(head, args, width);
+        Symbol { value, poison: self.context.hazards.of(Hazard::Poison(value)) }
+    }
+
+    /// `lane`, which is also poison if `hazards` hold. A lane that always is has no bits to speak of.
+    pub fn poisoned(&mut self, lane: Symbol, hazards: Set) -> Symbol {
+        match self.context.hazards.either(lane.poison, hazards) {
+            Set::FULL => Symbol { poison: Set::FULL, ..self.sure(Head::Undef, self.context.terms[lane.value].width) },
+            poison => Symbol { poison, ..lane },
+        }
+    }
+
+    /// Makes the run undefined if `hazards` hold.
+    pub fn forbid(&mut self, hazards: Set) {
+        self.undefined = self.context.hazards.either(self.undefined, hazards);
+    }
+
+    /// The hazard that both `condition` and `hazards` hold.
+    pub fn when(&mut self, condition: Term, hazards: Set) -> Set {
+        match self.context.terms.constant(condition) {
+            _ if hazards == Set::EMPTY => Set::EMPTY,
+            Some(0) => Set::EMPTY,
+            Some(_) => hazards,
+            None => self.context.hazards.of(Hazard::When(condition, hazards)),
+        }
+    }
+
+    /// Notes an event. Unless it `may_end` the run, undefined behaviour may move across it.
+    pub fn checkpoint(&mut self, event: Event, lanes: impl IntoIterator<Item = Symbol>, memory: Option<Term>, may_end: bool) {
+        let lanes = lanes.into_iter().map(|lane| self.settle_parts(lane)).collect();
+        self.checkpoints.push(Checkpoint { event, lanes, memory, undefined: may_end.then_some(self.undefined) });
+    }
+}
+
+impl Domain for Symbolic<'_, '_> {
+    type Lane = Symbol;
+
+    fn constant(&mut self, lane: Lane, ty: Scalar) -> Symbol {
+        let value = self.context.terms.make(lane.bits().map_or(Head::Undef, Head::Bits), &[], ty.bits());
+        Symbol { value, poison: if lane == Lane::Poison { Set::FULL } else { Set::EMPTY } }
+    }
+
+    fn global(&mut self, global: &Arc<Global>) -> Result<Symbol, Stop> {
+        Ok(self.sure(Head::Global(global.clone()), 64))
+    }
+
+    fn opaque_constant(&mut self, spelling: &str, ty: Scalar) -> Result<Symbol, Stop> {
+        Ok(self.unknown(Head::Spelled(spelling.into()), &[], ty.bits()))
+    }
+
+    fn known(&self, lane: Symbol) -> Option<u128> {
+        self.context.terms.constant(lane.value).filter(|_| lane.poison == Set::EMPTY)
+    }
+
+    fn apply(&mut self, operation: Operation, args: &[Symbol]) -> Result<Symbol, Stop> {
+        self.context.check_size()?;
+        Ok(self.lanewise(operation, args))
+    }
+
+    fn reorder(&self, lanes: &mut [Symbol]) {
+        lanes.sort_by_key(|lane| self.context.terms.order(lane.value));
+    }
+
+    fn slice(&mut self, lane: Symbol, start: u32, width: u32) -> Symbol {
+        Symbol { value: self.context.terms.slice(lane.value, start, width), ..lane }
+    }
+
+    fn concat(&mut self, parts: &[(Symbol, u32)]) -> Symbol {
+        let values: SmallVec<[_; 16]> = parts.iter().map(|(part, _)| part.value).collect();
+        let poison = parts.iter().fold(Set::EMPTY, |all, (part, _)| self.context.hazards.either(all, part.poison));
+        let value = self.context.terms.concat(&values);
+        self.poisoned(Symbol { value, poison }, Set::EMPTY)
+    }
+
+    fn guard(&mut self, lane: Symbol, condition: Symbol) -> Symbol {
+        let holds = self.settle(condition);
+        let fails = self.context.terms.not(holds);
+        let fails = self.when(fails, Set::FULL);
+        let hazards = self.context.hazards.either(fails, condition.poison);
+        self.poisoned(lane, hazards)
+    }
+
+    fn require(&mut self, lane: Symbol, _: &'static str) -> Result<(), Stop> {
+        let Context { terms, hazards, .. } = &mut *self.context;
+        let (value, _) = terms.split(lane.value);
+        let undef = match terms.traits(value).fickle {
+            true if terms[value].head == Head::Undef => Set::FULL,
+            true => hazards.of(Hazard::Undef(value)),
+            false => Set::EMPTY,
+        };
+        self.forbid(undef);
+        self.forbid(lane.poison);
+        Ok(())
+    }
+
+    fn offset(&mut self, pointer: Symbol, bytes: Symbol, flags: Flags) -> Symbol {
+        let (from, amount) = (self.settle(pointer), self.settle(bytes));
+        let strays = self.strays(from, amount, flags);
+        let moved = Symbol { value: self.context.terms.offset(from, amount), ..pointer };
+        let hazards = self.context.hazards.either(strays, bytes.poison);
+        self.poisoned(moved, hazards)
+    }
+
+    fn aligned(&mut self, pointer: Symbol, align: Align) -> Symbol {
+        let misaligned = self.misaligned(pointer.value, align);
+        self.poisoned(pointer, misaligned)
+    }
+
+    fn alloca(&mut self, inst: &ValueData, size: u64, align: Align) -> Result<Symbol, Stop> {
+        let slot = Slot { name: inst.name.clone(), size, align, number: 0 };
+        let count = self.slots.entry(slot.clone()).or_default();
+        *count += 1;
+        let slot = Slot { number: *count - 1, ..slot };
+        Ok(self.sure(Head::Alloca(slot.into()), 64))
+    }
+
+    fn load(&mut self, access: Access<Symbol>, bytes: &mut Vec<Symbol>) -> Result<(), Stop> {
+        self.read(access, bytes)
+    }
+
+    fn store(&mut self, access: Access<Symbol>, bytes: &[Symbol]) -> Result<(), Stop> {
+        self.write(access, bytes)
+    }
+
+    /// Two instructions with equal text, given operands and memory that refine, give results that do.
+    fn opaque(&mut self, opaque: &Opaque, args: &[(Symbol, Scalar)], result: Type) -> Result<Vec<Symbol>, Stop> {
+        let writes = opaque.effects.contains(Effects::WRITES);
+        // A `phi` has operands that are not computed yet, and `readonly` cannot be shown of a call.
+        if opaque.name.as_str() == "phi" || writes && self.context.adds_readonly() {
+            return Err(Stop::Unmodelled(opaque.name));
+        }
+        let may_end = opaque.effects.intersects(Effects::LEAVES | Effects::TERMINATES);
+        let memory = (may_end || writes || opaque.effects.contains(Effects::READS)).then(|| self.snapshot());
+        self.checkpoint(Event::Opaque(opaque.digest), args.iter().map(|arg| arg.0), memory, may_end);
+        self.opaques += 1;
+        let (rank, number) = (self.rank, self.opaques);
+        if writes {
+            self.memory = Memory::new(self.sure(Head::Memory(rank, number), 0).value);
+        }
+        let lanes = (0..).zip(lane_types(result));
+        Ok(lanes.map(|(lane, ty)| self.unknown(Head::Result(rank, number, lane), &[], ty.bits())).collect())
+    }
+}
