@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{Opcode, Type, types};
 
+use super::bits::low_lane;
 use super::gather::{Piece, gather};
 use super::graph::{Role, ones};
 use super::integer::{extreme, sign_extended};
@@ -32,6 +33,10 @@ pub(super) fn scalar(op: LaneOp, from: Scalar, to: Scalar, node: Node) -> Node {
         (Scalar::Float, Scalar::Double) => node.convert(Opcode::Fpromote, types::F64),
         (Scalar::Double, Scalar::Float) => node.convert(Opcode::Fdemote, types::F32),
         _ if from.is_float() && to.bits() > 64 => float_to_long(node, to.bits(), extension),
+        // Cranelift's scalar conversion tests for a NaN and for overflow with branches.
+        _ if from.is_float() && node.graph.is_x86() && is_plain_on_x86(op, to.bits()) => {
+            truncate_on_x86(low_lane(node)).lane(0).resize(scalar_type(to), extension)
+        }
         _ if from.is_float() => saturated(node, int_of(to.bits().max(32)), to.bits(), extension)
             .resize(scalar_type(to), extension),
         _ if to.is_float() => int_to_float(int(), scalar_type(to), extension),
@@ -126,7 +131,7 @@ pub(super) fn vector<'g>(op: LaneOp, lanes: &Lanes<'g>, to: Scalar) -> Option<La
         (true, false) if to == Scalar::BOOL => return None,
         (true, false) => floats_to_ints(op, lanes, to.bits())?,
         (true, true) if to == Scalar::Double => promote(lanes),
-        (true, true) => join_halves(&lanes.map(|register| register.convert(Opcode::Fvdemote, types::F32X4))),
+        (true, true) => join_pairs(&lanes.map(|register| register.convert(Opcode::Fvdemote, types::F32X4))),
     };
     Some(result.of(to))
 }
@@ -143,45 +148,68 @@ fn resize<'g>(lanes: &Lanes<'g>, width: u32, extension: Extension) -> Lanes<'g> 
 fn ints_to_floats<'g>(lanes: &Lanes<'g>, to: Scalar, extension: Extension) -> Option<Lanes<'g>> {
     let from = lanes.shape.lane.bits();
     // What is extended from under 32 bits is positive or signed, and x86 converts signed lanes best.
-    let as_words = if from < 32 { Extension::Sign } else { extension };
-    let ints =
-        (from <= to.bits()).then(|| resize(lanes, from.max(32), extension).resize(to.bits(), as_words))?;
-    Some(ints.map(|register| int_to_float(register, vector_of(scalar_type(to)), as_words)))
+    let reading = if from < 32 { Extension::Sign } else { extension };
+    let mut ints = (from <= to.bits()).then(|| resize(lanes, from.max(32), extension))?;
+    if to == Scalar::Double && from < 64 {
+        ints = match lanes.graph().is_x86() {
+            true => split_pairs(&ints).map(|pair| pair.widen(reading, false).absorbed()),
+            false => ints.resize(64, reading),
+        };
+    }
+    Some(ints.map(|register| int_to_float(register, vector_of(scalar_type(to)), reading)))
+}
+
+/// Whether `op` can be `cvttps2dq` or `cvttpd2dq`. Out of range it gives poison, so any result will do.
+fn is_plain_on_x86(op: LaneOp, bits: u32) -> bool {
+    op == LaneOp::FPToSI && bits <= 32 || op == LaneOp::FPToUI && bits < 32
+}
+
+/// `cvttps2dq` or `cvttpd2dq`.
+pub(super) fn truncate_on_x86(floats: Node) -> Node {
+    let ints = floats.convert(Opcode::X86Cvtt2dq, floats.ty.as_int());
+    if floats.width() == 32 { ints } else { narrowed(Opcode::Snarrow, ints) }
+}
+
+/// On x86, Cranelift converts doubles to vectors of integers only together with such a narrowing.
+fn narrowed(opcode: Opcode, converted: Node) -> Node {
+    converted.absorbed().verbatim(opcode, converted.like(0))
 }
 
 fn floats_to_ints<'g>(op: LaneOp, lanes: &Lanes<'g>, bits: u32) -> Option<Lanes<'g>> {
-    let (graph, extension) = (lanes.graph(), extension(op));
+    let (is_x86, extension) = (lanes.graph().is_x86(), extension(op));
     let lanes = if bits == 64 && lanes.ty() == types::F32X4 { &promote(lanes) } else { lanes };
     let ty = lanes.ty().as_int();
-    // Out of range these give poison, so the plain signed instruction serves wherever the range fits it.
-    let is_plain =
-        graph.is_x86() && (op == LaneOp::FPToSI && bits <= 32 || op == LaneOp::FPToUI && bits < 32);
-    let narrowed = |opcode, wide: Node<'g>| wide.absorbed().verbatim(opcode, wide.like(0));
-    let ints = match (ty, op) {
-        (types::I32X4, _) if is_plain => lanes.map(|register| register.convert(Opcode::X86Cvtt2dq, ty)),
-        _ if ty == types::I32X4 || !graph.is_x86() => {
-            lanes.map(|register| saturated(register, ty, bits, extension))
-        }
-        _ if is_plain => join_halves(
-            &lanes.map(|register| narrowed(Opcode::Snarrow, register.convert(Opcode::X86Cvtt2dq, ty))),
-        ),
-        _ if bits == 32 => {
-            let opcode = if extension == Extension::Sign { Opcode::Snarrow } else { Opcode::Uunarrow };
-            join_halves(&lanes.map(|register| narrowed(opcode, saturated(register, ty, 64, extension))))
-        }
-        _ => return None,
+    let needs_no_clamp = matches!(op, LaneOp::FPToSI | LaneOp::FPToUI);
+    let ints = if is_x86 && is_plain_on_x86(op, bits) {
+        lanes.map(truncate_on_x86)
+    } else if !is_x86 || ty == types::I32X4 {
+        lanes.map(|register| {
+            saturated(register, ty, if needs_no_clamp { ty.lane_bits() } else { bits }, extension)
+        })
+    } else if bits == 32 {
+        let opcode = if extension == Extension::Sign { Opcode::Snarrow } else { Opcode::Uunarrow };
+        lanes.map(|register| narrowed(opcode, saturated(register, ty, 64, extension)))
+    } else {
+        return None;
     };
-    Some(ints.resize(bits, extension))
+    Some(if ints.ty() == ty { ints } else { join_pairs(&ints) }.resize(bits, extension))
 }
 
 fn promote<'g>(floats: &Lanes<'g>) -> Lanes<'g> {
-    let count = floats.shape.count;
-    let pairs = (0..count).step_by(2).map(|first| floats.slice(first..count.min(first + 2)).registers[0]);
-    Lanes::new(floats.shape, pairs.map(|pair| pair.convert(Opcode::FvpromoteLow, types::F64X2)))
+    split_pairs(floats).map(|pair| pair.convert(Opcode::FvpromoteLow, types::F64X2))
+}
+
+/// Lanes of 32 bits, two in each register.
+fn split_pairs<'g>(lanes: &Lanes<'g>) -> Lanes<'g> {
+    let count = lanes.shape.count;
+    Lanes::new(
+        lanes.shape,
+        (0..count).step_by(2).map(|first| lanes.slice(first..count.min(first + 2)).registers[0]),
+    )
 }
 
 /// The lanes that lie two in each register, packed.
-fn join_halves<'g>(pairs: &Lanes<'g>) -> Lanes<'g> {
+fn join_pairs<'g>(pairs: &Lanes<'g>) -> Lanes<'g> {
     let pieces = (0..pairs.shape.count).map(|lane| Piece::Lane(pairs.registers[lane as usize / 2], lane % 2));
     Lanes::new(pairs.shape, gather(pairs.graph(), pairs.ty(), pieces))
 }

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{Opcode, types};
 use super::gather::{Piece, gather, lookup};
 use super::graph::ones;
 use super::multiply::{divide, multiply};
-use super::node::Node;
+use super::node::{Node, ints_of};
 use crate::ir::{Extension, IntPredicate, LaneOp};
 
 /// `op` on lanes of `bits` bits, or `None` for vectors that must go lane by lane.
@@ -144,12 +144,13 @@ fn shift<'g>(opcode: Opcode, a: Node<'g>, amounts: Node<'g>) -> Node<'g> {
                 .cast(types::F32X4)
                 .convert(Opcode::X86Cvtt2dq, a.ty)
         }
-        _ if width >= 32 => {
+        // On NEON each variable amount takes several instructions to reach the shifter.
+        _ if width == 64 || width == 32 && (graph.is_x86() || amounts.bits().is_some()) => {
             let piece = |lane| Piece::Lane(shift(opcode, a, amounts.lane(lane)), lane);
             gather(graph, a.ty, (0..a.ty.lane_count()).map(piece))[0]
         }
         _ => (0..width.ilog2()).fold(a, |a, bit| {
-            let signs = (amounts.cast(types::I16X8) << (width - 1 - bit)).cast(a.ty);
+            let signs = (amounts.cast(ints_of(width.max(16))) << (width - 1 - bit)).cast(a.ty);
             signs.is_negative().choose(a.shift(opcode, 1 << bit), a)
         }),
     }

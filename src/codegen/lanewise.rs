@@ -20,7 +20,9 @@ pub(super) fn lanewise<'g>(op: LaneOp, flags: Flags, args: &[Lanes<'g>], to: Sca
         LaneOp::Freeze if first.is_mask() => first.map(Node::is_negative),
         LaneOp::Freeze => first.clone(),
         LaneOp::Select => select(first, &args[1], &args[2]),
-        _ => by_register(op, flags, args, to).unwrap_or_else(|| by_lane(op, flags, args, to)),
+        _ => by_register(op, flags, args, to)
+            .or_else(|| divide_as_floats(op, args))
+            .unwrap_or_else(|| by_lane(op, flags, args, to)),
     }
 }
 
@@ -83,6 +85,29 @@ fn by_register<'g>(op: LaneOp, flags: Flags, args: &[Lanes<'g>], to: Scalar) -> 
     } else {
         Some(result.of(to))
     }
+}
+
+/// A float with more digits than an integer has bits gives a quotient that truncates to the right one.
+/// It cannot trap, so padding may be divided too.
+fn divide_as_floats<'g>(op: LaneOp, args: &[Lanes<'g>]) -> Option<Lanes<'g>> {
+    use LaneOp::*;
+    let (lane, plain) = (args[0].shape.lane, Flags::empty());
+    if !op.can_trap() || !args[0].is_packed() || !(8..=32).contains(&lane.bits()) {
+        return None;
+    }
+    let float = if lane.bits() == 32 { Scalar::Double } else { Scalar::Float };
+    let (there, back) = if matches!(op, SDiv | SRem) { (SIToFP, FPToSI) } else { (UIToFP, FPToUI) };
+    let floats = [convert::vector(there, &args[0], float)?, convert::vector(there, &args[1], float)?];
+    let quotient = convert::vector(back, &lanewise(FDiv, plain, &floats, float), lane)?;
+    Some(match op {
+        SDiv | UDiv => quotient,
+        _ => lanewise(
+            Sub,
+            plain,
+            &[args[0].clone(), lanewise(Mul, plain, &[quotient, args[1].clone()], lane)],
+            lane,
+        ),
+    })
 }
 
 /// The bitwise operation that `op` is on `i1`.

@@ -41,7 +41,7 @@ pub(super) fn lower(
         return Err(Error::BigEndian);
     }
     let mut function =
-        function.expand_intrinsics(|function, call| intrinsic::rule(function, call, target).is_some());
+        function.expand_intrinsics(|function, call| intrinsic::rule_for(function, call, target).is_some());
     let cfg = Cfg::new(&function);
     let mut uses = Uses::new(&function, &cfg)?;
     // What cancels in one sum may leave another with fewer users, and a loop with nothing to carry.
@@ -188,6 +188,10 @@ impl<'g> Lowering<'g> {
         }
     }
 
+    fn operands(&self, args: &[Value]) -> SmallVec<[Lanes<'g>; 3]> {
+        args.iter().map(|&arg| self.lanes(arg)).collect()
+    }
+
     pub fn scalar(&self, value: Value) -> Node<'g> {
         self.lanes(value).lane(0)
     }
@@ -263,10 +267,7 @@ impl<'g> Lowering<'g> {
         let data = &self.function[inst];
         let args = &data.args[..];
         match data.op {
-            Op::Lanewise(op) => {
-                let args: SmallVec<[Lanes; 3]> = args.iter().map(|&arg| self.lanes(arg)).collect();
-                lanewise(op, data.flags, &args, shape.lane)
-            }
+            Op::Lanewise(op) => lanewise(op, data.flags, &self.operands(args), shape.lane),
             Op::Reduce(op) => {
                 let start = matches!(op, LaneOp::FAdd | LaneOp::FMul).then(|| self.lanes(args[0]));
                 reduce(op, data.flags, start, &self.lanes(args[args.len() - 1]))
@@ -280,9 +281,9 @@ impl<'g> Lowering<'g> {
             Op::ExtractElement => Lanes::new(shape, [self.extract_element(args[0], args[1])]),
             Op::Gep(_) => Lanes::new(shape, [self.address(inst)]),
             ref op => {
-                let rule = intrinsic::rule(self.function, inst, self.graph.target);
+                let rule = intrinsic::rule_for(self.function, inst, self.graph.target);
                 let rule = rule.unwrap_or_else(|| unreachable!("{op:?} is neither refused nor expanded"));
-                intrinsic::apply(rule, [self.lanes(args[0]), self.lanes(args[1])], shape)
+                intrinsic::apply(&rule, &self.operands(args), shape)
             }
         }
     }

@@ -33,6 +33,14 @@ fn multiply_longs<'g>(a: Node<'g>, b: Node<'g>) -> Option<Node<'g>> {
     {
         return Some(a.absorbed().verbatim(Opcode::Imul, b.absorbed()));
     }
+    if let Some((a, factor)) = b.uniform().map(|factor| (a, factor)).or_else(|| Some((b, a.uniform()?))) {
+        let lowest = factor & factor.wrapping_neg();
+        match [factor - lowest, (factor + lowest) & ones(64)].map(u128::is_power_of_two) {
+            [true, _] => return Some(a * a.like(factor - lowest) + a * a.like(lowest)),
+            [_, true] => return Some(a * a.like(factor + lowest) - a * a.like(lowest)),
+            _ => {}
+        }
+    }
     let is_short = |factor| leading_zeros(factor) >= 32;
     (is_short(a) && is_short(b)).then(|| long_product(low_halves(a), low_halves(b), Extension::Zero, false))
 }

@@ -308,7 +308,11 @@ impl<'g> Node<'g> {
     }
 
     pub fn is_nan(self) -> Self {
-        self.fcmp(FloatCC::Unordered, self)
+        if self.graph.is_x86() {
+            self.fcmp(FloatCC::Unordered, self)
+        } else {
+            self.fcmp(FloatCC::Equal, self).inverted()
+        }
     }
 
     /// The opposite condition.
