@@ -80,8 +80,9 @@ fn renumbering_reaches_block_addresses_and_keeps_comments() {
 }
 
 #[test]
-fn windows_line_ends_stay() {
+fn any_line_end_closes_a_comment_and_those_of_windows_stay() {
     let text = case("renumbering.ll");
+    assert!(!folded(&text.replace('\n', "\r")).contains("shufflevector"));
     assert_eq!(folded(&text.replace('\n', "\r\n")), folded(&text).replace('\n', "\r\n"));
 }
 

@@ -8,7 +8,7 @@ use crate::ir::Span;
 /// The kind of a token.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
-#[logos(skip(r";[^\n]*", allow_greedy = true))]
+#[logos(skip(r";[^\r\n]*", allow_greedy = true))]
 #[logos(skip(r"/\*", block_comment))]
 pub enum Kind {
     /// A keyword.

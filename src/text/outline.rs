@@ -240,7 +240,9 @@ fn skip_body(cursor: &mut Cursor) -> Result<Span> {
             }
             [b'}', ..] => depth -= 1,
             [b'"', ..] => at = after(at, "\""),
-            [b';', ..] => at = after(at, "\n"),
+            [b';', ..] => {
+                at = memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(bytes.len(), |end| at + end)
+            }
             [b'/', b'*', ..] => at = after(at + 1, "*/"),
             _ => {}
         }

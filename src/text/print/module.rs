@@ -123,7 +123,9 @@ fn leading_comments(text: &str, span: Span) -> &str {
     };
     let mut start = above.len();
     while let Some(at) = memchr::memrchr(b'\n', &above.as_bytes()[..start])
-        && above[at + 1..start].trim_start().starts_with(';')
+        && let line = above[at + 1..start].trim()
+        && line.starts_with(';')
+        && !line.contains('\r')
     {
         start = at;
     }
@@ -134,5 +136,5 @@ fn leading_comments(text: &str, span: Span) -> &str {
 fn trailing_comment(text: &str, span: Span) -> &str {
     let after = &text[span.end as usize..];
     let is_comment = after.trim_start_matches([' ', '\t']).starts_with(';');
-    if is_comment { after.lines().next().unwrap_or_default() } else { "" }
+    if is_comment { after.split(['\r', '\n']).next().unwrap_or_default() } else { "" }
 }

@@ -27,8 +27,9 @@ impl Reader<'_> {
             Entity::Variable(span) => Some(span),
             Entity::Function { .. } => None,
         });
-        let errors = spans.filter_map(|span| self.visit(span, Self::variable).err());
-        errors.min_by_key(|error| error.span).map_or(Ok(()), Err)
+        let mut spans: Vec<Span> = spans.collect();
+        spans.sort_unstable();
+        spans.into_iter().try_for_each(|span| self.visit(span, Self::variable).map(drop))
     }
 
     fn variable(&mut self) -> Result<Variable> {
@@ -95,7 +96,10 @@ impl Reader<'_> {
 
     /// Reads a constant as it lies in memory, if all its bytes are known.
     fn bytes(&mut self, ty: Type) -> Result<Option<Box<[u8]>>> {
-        let size = self.layout.stride(ty).filter(|&size| size <= MAX_CONSTANT_LANES);
+        let size = self
+            .layout
+            .stride(ty)
+            .filter(|&size| size.max(ty.lane_count().unwrap_or(u64::MAX)) <= MAX_CONSTANT_LANES);
         let (Some(size), mut lanes) = (size, Vec::new()) else { return Ok(None) };
         if !self.lanes(ty, &mut lanes)? {
             return Ok(None);
