@@ -17,13 +17,12 @@ use crate::ir::{Cfg, Function, Op, Path, Value};
 
 /// The function with its extracts shortened, if any can be.
 pub(super) fn fold(function: &Function, cfg: &Cfg) -> Option<Function> {
-    let insts = || cfg.order().iter().flat_map(|&block| function.blocks[block].insts.iter().copied());
     let extracts: Vec<Value> =
-        insts().filter(|&inst| matches!(function[inst].op, Op::ExtractValue(_))).collect();
+        cfg.insts(function).filter(|&inst| matches!(function[inst].op, Op::ExtractValue(_))).collect();
     if extracts.is_empty() {
         return None;
     }
-    let chains = Chains::new(function, insts().collect());
+    let chains = Chains::new(function, cfg);
     let mut folded = function.clone();
     let mut replacements = SecondaryMap::new();
     let mut changed = false;
@@ -72,8 +71,8 @@ enum Extent {
 }
 
 impl Chains {
-    fn new(function: &Function, insts: Vec<Value>) -> Self {
-        let inserts = insts.iter().filter_map(|&inst| match &function[inst].op {
+    fn new(function: &Function, cfg: &Cfg) -> Self {
+        let inserts = cfg.insts(function).filter_map(|inst| match &function[inst].op {
             Op::InsertValue(path) => Some((inst, function[inst].args[0], path)),
             _ => None,
         });

@@ -26,10 +26,12 @@ use plan::Plan;
 use search::Search;
 use steps::Memory;
 
-/// The work that the search may spend on a function, and on each of its instructions.
-const BUDGET: (u64, u64) = (200_000, 1_000);
+/// The work that the search may spend on any function. A unit takes about a tenth of a microsecond.
+const BUDGET: u64 = 200_000;
+/// The work that each instruction adds to that.
+const BUDGET_PER_INSTRUCTION: u64 = 100;
 /// The work that it takes to trace an instruction and write it out again.
-const ROUND: u64 = 16;
+const ROUND_PER_INSTRUCTION: u64 = 8;
 
 /// How to fold.
 #[derive(Clone, Debug)]
@@ -122,31 +124,29 @@ pub fn fold(function: &Function, options: &Options) -> Folded {
 
 fn fold_lanes(original: &Function, cfg: &Cfg, options: &Options, folded: &mut Folded) {
     let size = original.insts().filter(|&inst| original[inst].op != Op::Debug).count() as u64;
-    let mut budget = BUDGET.0 + BUDGET.1 * size;
-    let cost = |plan: &Plan| Cost(u32::try_from(plan.cost()).unwrap_or(u32::MAX));
+    let mut budget = BUDGET + BUDGET_PER_INSTRUCTION * size;
     let mut candidate = None;
     let mut best = None;
     loop {
         let function = candidate.as_ref().or(folded.function.as_ref()).unwrap_or(original);
         let mut plan = Plan::new(function, cfg, options.target);
         // A round is judged by tracing its result afresh, as a second fold would.
-        let measure = (plan.cost(), function.lane_moves());
-        if best.is_some_and(|best| measure >= best) {
-            return;
+        let moves = cfg.insts(function).filter(|&inst| function[inst].op.is_lane_move()).count();
+        let start = (plan.cost(), moves);
+        match best.replace(start) {
+            Some(best) if start >= best => return,
+            Some(_) => {}
+            None => folded.before = plan.total(),
         }
-        folded.after = cost(&plan);
-        if best.replace(measure).is_none() {
-            folded.before = folded.after;
-        }
-        let memory = (options.passes.contains(Passes::MEMORY) && plan.moves() > 0)
-            .then(|| Memory::new(function, &plan.schedule));
+        folded.after = plan.total();
+
+        let memory = options.passes.contains(Passes::MEMORY).then(|| Memory::new(function, &plan.schedule));
         Search::new(&mut plan, options.passes, memory.as_ref()).run(budget);
         folded.exhausted = plan.work >= budget;
-        budget = budget.saturating_sub(plan.work + ROUND * size);
-        let next = ((plan.cost(), plan.moves()) < measure).then(|| rewrite::rewrite(&plan));
+        budget = budget.saturating_sub(plan.work + ROUND_PER_INSTRUCTION * size);
+        let next = ((plan.cost(), plan.moves()) < start).then(|| rewrite::rewrite(&plan));
         if next.is_some() && plan.moves() == 0 {
-            folded.after = cost(&plan);
-            folded.function = next;
+            (folded.after, folded.function) = (plan.total(), next);
             return;
         }
         folded.function = std::mem::replace(&mut candidate, next).or(folded.function.take());

@@ -56,8 +56,7 @@ fn agenda(plan: &Plan) -> Vec<((Time, Time), Entry)> {
         agenda.push(((earliest.max(place.home), place.time), Entry::Node(node)));
     }
     let function = plan.trace.function;
-    let insts =
-        plan.schedule.cfg.order().iter().flat_map(|&block| function.blocks[block].insts.iter().copied());
+    let insts = plan.schedule.cfg.insts(function);
     let mut followers: Vec<Value> =
         insts.filter(|&inst| matches!(function[inst].op, Op::Bitcast | Op::Debug | Op::Assume)).collect();
     let mut seen = EntitySet::new();

@@ -12,8 +12,9 @@ use super::trace::Role;
 
 /// The size up to which a layout is always tried.
 const NEARBY: usize = 16;
-/// How many times over the function a round may try layouts that are larger than that.
-const LARGE_LAYOUTS: usize = 8;
+/// How many more items a round may spend on larger layouts, and how many for each node on top.
+const LARGE: usize = 256;
+const LARGE_PER_NODE: usize = 2;
 /// The most moves that are pushed down together.
 const MAX_SIBLINGS: usize = 16;
 /// The most users of a move, and the most of its sources, whose layouts are pushed up.
@@ -33,7 +34,7 @@ pub struct Search<'p, 'f> {
 
 impl<'p, 'f> Search<'p, 'f> {
     pub fn new(plan: &'p mut Plan<'f>, passes: Passes, memory: Option<&'p Memory>) -> Self {
-        let large = LARGE_LAYOUTS * plan.live_nodes().count();
+        let large = LARGE + LARGE_PER_NODE * plan.live_nodes().count();
         Self { claims: Claims::new(&plan.trace), tried: FxHashSet::default(), plan, passes, memory, large }
     }
 

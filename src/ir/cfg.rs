@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::{Block, Function};
+use super::{Block, Function, Value};
 
 /// Control-flow facts about the blocks that the entry reaches.
 #[derive(Clone, Debug)]
@@ -40,6 +40,14 @@ impl Cfg {
     /// The reachable blocks in reverse postorder, where each comes after those that dominate it.
     pub fn order(&self) -> &[Block] {
         &self.order
+    }
+
+    /// The instructions of the reachable blocks of `function`, in that order.
+    pub fn insts<'a>(
+        &'a self,
+        function: &'a Function,
+    ) -> impl DoubleEndedIterator<Item = Value> + Clone + 'a {
+        self.order.iter().flat_map(|&block| function.blocks[block].insts.iter().copied())
     }
 
     /// The position of `block` in [`Self::order`], if it is reachable.

@@ -25,7 +25,7 @@ impl<'f> Plan<'f> {
         };
         let start = plan.mark();
         let mut phis = Vec::new();
-        for inst in cfg.order().iter().flat_map(|&block| function.blocks[block].insts.iter().copied()) {
+        for inst in cfg.insts(function) {
             match function[inst].op {
                 // These follow the plan but have no say in it.
                 Op::Assume | Op::Debug => {}

@@ -191,6 +191,7 @@ impl Plan<'_> {
         if let ([scalar], Some(lane)) = (sources, site.lane)
             && self.is_single(*scalar, width)
             && want.bits() > width
+            && want.pieces().iter().all(|&piece| piece == Piece::HOLE || !piece.is_constant())
         {
             width = width.min(lane.bits());
         }

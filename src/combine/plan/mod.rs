@@ -25,7 +25,7 @@ pub use schedule::{Place, Schedule, Site, Time};
 
 use super::trace::{LaneId, Piece, Role, Trace, Tuple};
 use crate::ir::{Flags, Op, Type, Value};
-use crate::target::Target;
+use crate::target::{Cost, Target};
 
 /// The most nodes that are looked at for one lane. Only a lane that is used in more layouts than
 /// any real function has is ever passed over.
@@ -196,11 +196,16 @@ impl Plan<'_> {
         self.totals.cost
     }
 
+    /// The same cost, as the library reports it.
+    pub fn total(&self) -> Cost {
+        Cost(u32::try_from(self.totals.cost).unwrap_or(u32::MAX))
+    }
+
     pub fn cost_of_moves(&self) -> i64 {
         self.totals.cost_of_moves
     }
 
-    /// The number of live moves.
+    /// The number of live lane moves, traced or not.
     pub fn moves(&self) -> usize {
         self.totals.moves
     }
@@ -271,7 +276,7 @@ impl Plan<'_> {
                 self.holders.push(Holder { node, lane: piece.lane(), previous });
             }
         }
-        self.totals.moves += usize::from(data.is_move());
+        self.totals.moves += usize::from(data.op.is_lane_move());
         self.work += 1;
         self.nodes.push(data);
         self.held.push(node);
@@ -332,7 +337,7 @@ impl Plan<'_> {
             let data = &mut self.nodes[node.index()];
             if std::mem::take(&mut data.live) {
                 self.totals.charge(data, -data.cost);
-                self.totals.moves -= usize::from(data.is_move());
+                self.totals.moves -= usize::from(data.op.is_lane_move());
                 self.work += 1;
                 self.undo.push(Undo::Kill(node));
                 for input in self[node].input_nodes().collect::<SmallVec<[Node; 4]>>() {

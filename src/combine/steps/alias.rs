@@ -64,9 +64,7 @@ impl Memory {
             events: Vec::new(),
         };
         let mut addresses = SecondaryMap::<Value, Option<Address>>::new();
-        for inst in
-            schedule.cfg.order().iter().flat_map(|&block| function.blocks[block].insts.iter().copied())
-        {
+        for inst in schedule.cfg.insts(function) {
             let data = &function[inst];
             let address = |pointer: Value| {
                 addresses[pointer].clone().unwrap_or(Address {

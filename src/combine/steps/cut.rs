@@ -23,7 +23,7 @@ const MAX_USERS: usize = 64;
 
 /// The best part of `items`, whose lanes `claims` holds.
 pub fn cut(plan: &mut Plan, claims: &Claims, mut items: Vec<Item>) -> Vec<Item> {
-    plan.work += items.len() as u64;
+    plan.work += 2 * items.len() as u64;
     let mut choice = Choice::new(plan, claims, &items);
     choice.charge_new_moves();
     choice.charge_old_layouts();
