@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use lanefold::fuzz::{self, Choices};
-use lanefold::ir::{self, Function, LaneOp, Op};
+use lanefold::ir::{self, Builder, Flags, Function, LaneOp, Op, Scalar, Type, Value};
 use lanefold::text;
 
 use crate::support::{Ran, Scratch, lanefold, tool};
@@ -126,7 +126,7 @@ fn a_wrong_rewrite_is_reduced_to_one_file_that_check_refutes() {
 
 #[test]
 fn the_culprit_of_a_crash_or_a_hang_is_found() {
-    for (deed, title) in [("kill -SEGV $$", "crash: SIGSEGV"), ("sleep 100", "hang")] {
+    for (deed, title) in [("kill -SEGV $$", "crash"), ("sleep 100", "hang")] {
         let scratch = Scratch::new();
         let file = scratch.write(
             "two.ll",
@@ -168,4 +168,39 @@ fn an_interrupt_keeps_what_was_found() {
     assert!(lines.any(|line| line.contains("a second")));
     assert_eq!(child.wait().unwrap().code(), Some(1));
     assert!(!findings(&scratch.path("out")).is_empty());
+}
+
+#[test]
+fn the_builder_reports_mistakes_instead_of_panicking() {
+    let stranger = generated(50).max_by_key(|function| function.blocks.len()).unwrap();
+    let (value, block) =
+        (stranger.values.keys().next_back().unwrap(), stranger.blocks.keys().next_back().unwrap());
+    let mistakes: [&dyn Fn(&mut Builder, Value); 11] = [
+        &|builder, x| _ = builder.fadd(x, x),
+        &|builder, x| _ = builder.add(x, value),
+        &|builder, x| _ = builder.swizzle(x, [8]),
+        &|builder, x| _ = builder.swizzle(x, [0; 0]),
+        &|builder, x| _ = builder.broadcast(x, u32::MAX),
+        &|builder, x| _ = builder.field(x, &[0]),
+        &|builder, x| _ = builder.load(Type::Void, x),
+        &|builder, x| builder.incoming(x, block, x),
+        &|builder, _| _ = builder.flag(value, Flags::NSW),
+        &|builder, _| builder.switch_to(block),
+        &|builder, x| {
+            let [_, missing] = builder.params();
+            builder.add(x, missing);
+        },
+    ];
+    let build = |body: &dyn Fn(&mut Builder, Value)| {
+        let mut function = Function::new("f", &[Scalar::I32.by(4)], Type::Void);
+        let mut builder = Builder::new(&mut function);
+        let [x] = builder.params();
+        body(&mut builder, x);
+        builder.ret(None);
+        builder.finish()
+    };
+    build(&|builder, x| _ = builder.add(x, x)).unwrap();
+    for (number, mistake) in mistakes.into_iter().enumerate() {
+        assert!(build(mistake).is_err(), "mistake {number}");
+    }
 }

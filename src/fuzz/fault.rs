@@ -55,8 +55,8 @@ impl Fault {
         self.kind == other.kind && self.cause == other.cause
     }
 
-    /// Whether its cause is a line of Rust, and so says more than the function does.
+    /// Whether its cause is a line of source, and so says more than the function does.
     pub fn is_located(&self) -> bool {
-        self.kind == Kind::Crash && self.cause.contains(".rs:")
+        self.kind == Kind::Crash && [".rs:", ".cpp:"].iter().any(|file| self.cause.contains(file))
     }
 }

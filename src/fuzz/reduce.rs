@@ -155,7 +155,12 @@ fn replace(function: &mut Function, old: Value, new: Value) {
     function.replace_operands(&replacements);
 }
 
+/// Makes `value` all that the function gives.
 fn return_instead(function: &mut Function, value: Value) {
+    let is_result =
+        |data: &ValueData| matches!(data.op, Op::Store(_)) && function[value].op.effects().is_empty();
+    let stores: Vec<Value> = function.insts().filter(|&inst| is_result(&function[inst])).collect();
+    stores.into_iter().for_each(|store| remove(function, store));
     function.result = function[value].ty;
     function.attributes.remove(&Slot::Return);
     for data in function.values.values_mut().filter(|data| data.op == Op::Return) {

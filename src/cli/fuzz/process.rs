@@ -75,6 +75,11 @@ pub fn signal(status: ExitStatus) -> Option<Signal> {
     Signal::try_from(status.signal().or_else(|| Some(status.code()? - 128))?).ok()
 }
 
+/// Whether a process says that it has met a fault of its own.
+pub fn gave_up(messages: &str) -> bool {
+    ["LLVM ERROR", "UNREACHABLE", "panicked at"].iter().any(|sign| messages.contains(sign))
+}
+
 /// The fault of a process that ended with `status` after writing `messages`.
 pub fn crash(status: ExitStatus, messages: &str) -> Fault {
     let ending = signal(status).map_or(status.to_string(), |signal| signal.to_string());
@@ -84,10 +89,15 @@ pub fn crash(status: ExitStatus, messages: &str) -> Fault {
         .take_while(|line| !line.starts_with("PLEASE submit"));
     let lines: Vec<&str> = lines.filter(|line| !line.starts_with("note: run with")).take(8).collect();
     // Where a panic happened tells it from others. Other messages go on to name values and types.
-    let cause = lines.first().map_or(ending.as_str(), |line| match line.split_once("panicked at ") {
-        Some((_, place)) => place,
-        None => line.split(|c: char| c.is_ascii_digit() || "%@<".contains(c)).next().unwrap_or(line),
-    });
+    let cause = match lines.first() {
+        Some(line) if let Some((_, place)) = line.split_once("panicked at ") => place,
+        Some(line) if let Some((place, _)) = line.split_once(": Assertion") => place,
+        Some(line) if gave_up(messages) => {
+            line.split(|c: char| c.is_ascii_digit() || "%@<".contains(c)).next().unwrap_or(line)
+        }
+        // One stray write ends in many ways, so the signal and the allocator's message say nothing.
+        _ => "the process dies",
+    };
     Fault::new(
         Kind::Crash,
         cause.trim_end_matches([':', ' ']),

@@ -29,10 +29,9 @@ pub fn optimise(command: &str, module: &str, limit: Duration) -> io::Result<Repl
         return Ok(Reply::Failed(process::hang(limit)));
     };
     let messages = process.messages()?;
-    let gave_up = ["LLVM ERROR", "panicked at"].iter().any(|sign| messages.contains(sign));
     Ok(if status.success() {
         Reply::Printed(process::read_back(&mut output)?)
-    } else if gave_up || process::signal(status).is_some() {
+    } else if process::gave_up(&messages) || process::signal(status).is_some() {
         Reply::Failed(process::crash(status, &messages))
     } else {
         Reply::Refused(format!("{messages}{status}"))
