@@ -65,3 +65,45 @@ impl Arena {
         [self.ring, self.result].map(|offset| (base + offset) as u64)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{clock::Clock, harness, runner::Runner};
+    use super::*;
+
+    /// Makes a burst of `trips`, and returns the result and the bytes that changed behind it.
+    fn burst(text: &str, unroll: u64, trips: u64) -> (u32, Vec<u8>) {
+        let module = crate::text::parse(text).unwrap();
+        let function = &module.functions[0];
+        let subject = Subject::new(function, None).unwrap();
+        let new = || Arena::new(&subject, unroll, harness::feedback(function, &subject.flow.feedable));
+        let ((shape, mut used), (_, mut arena)) = (new(), new());
+        let runner = Runner::new(&subject, function, &shape, 1, &mut used).unwrap();
+        let before = arena.bytes.clone();
+        runner.burst(0, trips, &mut Clock::timer(), &mut arena);
+        let changes =
+            arena.bytes.iter().zip(before).skip(arena.result + 4).map(|(new, old)| new.wrapping_sub(old));
+        let result = u32::from_le_bytes(arena.bytes[arena.result..][..4].try_into().unwrap());
+        (result, changes.filter(|&change| change != 0).collect())
+    }
+
+    #[test]
+    fn each_run_takes_the_last_result() {
+        let text = "define i32 @f(i32 %a) { %r = add i32 %a, 3  ret i32 %r }";
+        assert_eq!(burst(text, 1, 11).0.wrapping_sub(burst(text, 1, 1).0), 30);
+    }
+
+    #[test]
+    fn work_in_place_goes_round_its_copies_and_no_run_is_lost() {
+        let text = "define i32 @f(ptr %p) { %a = load i8, ptr %p  %r = add i8 %a, 1  store i8 %r, ptr %p  ret i32 0 }";
+        assert_eq!(burst(text, 8, 10).1, [5; Arena::COPIES]);
+    }
+
+    #[test]
+    fn denormals_are_flushed_in_the_loop_and_only_there() {
+        let text = "define float @f(float %a) { %r = fmul float %a, 0.5  ret float %r }";
+        assert_ne!(burst(text, 1, 120).0, 0);
+        assert_eq!(burst(text, 1, 135).0, 0);
+        assert_ne!(std::hint::black_box(f32::MIN_POSITIVE) / 2.0, 0.0);
+    }
+}

@@ -64,7 +64,8 @@ impl Runner {
         ticks.map_or(f64::INFINITY, |ticks| ticks as f64 / (self.trips * self.shape.unroll) as f64)
     }
 
-    fn burst(&self, placement: usize, trips: u64, clock: &mut Clock, arena: &mut Arena) -> Option<u64> {
+    /// The ticks of so many trips of the loop.
+    pub fn burst(&self, placement: usize, trips: u64, clock: &mut Clock, arena: &mut Arena) -> Option<u64> {
         let [ring, result] = arena.addresses();
         let arguments = [trips * self.shape.unroll * self.shape.stride, ring, result];
         let _mode = self.flushes_denormals.then(FlushToZero::enter);
