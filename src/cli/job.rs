@@ -117,7 +117,7 @@ fn totals(report: &Report) -> String {
     let [before, after] =
         [0, 1].map(|side| report.rows.iter().map(|row| row.lane_moves()[side]).sum::<usize>());
     let mut text = format!(
-        "\n{}: {} folded, {} checked on the hardware, {} timed. Lane moves: {before} → {after}.\n",
+        "\n{}: {} folded, {} checked on the hardware, {} timed.\nLane moves: {before} → {after}.\n",
         counted(report.rows.len(), "function"),
         count(|row| row.folded.function.is_some()),
         count(|row| row.check.as_ref().is_some_and(|check| check.hardware_inputs > 0)),

@@ -4,24 +4,30 @@ use std::io;
 
 use anstream::{AutoStream, ColorChoice};
 use comfy_table::{
-    Attribute, Cell, CellAlignment, Color, ColumnConstraint, ContentArrangement, LineStyle, Row, Width,
-    presets,
+    Attribute, Cell, CellAlignment, Color, ColumnConstraint, ContentArrangement, LineStyle, Width, presets,
 };
+use indexmap::IndexSet;
 
 use super::output::demangle;
 use crate::timing::Comparison;
 
 /// A table whose first column names a function and whose last holds a note.
-pub struct Table(comfy_table::Table);
+pub struct Table {
+    table: comfy_table::Table,
+    /// The note of each row.
+    notes: Vec<String>,
+}
 
 impl Table {
-    /// The widest that a name gets where there is no terminal to fit. Longer ones wrap.
+    /// The widest that a name gets. Longer ones wrap.
     const NAME_WIDTH: u16 = 72;
+    /// The space between two columns.
+    const GAP: u16 = 2;
 
-    /// A table with these headings between the name and the note. Their columns never wrap.
+    /// A table with these headings after that of the name. Their columns never wrap.
     pub fn new(headings: &[&str]) -> Self {
         let mut table = comfy_table::Table::new();
-        let headings = ["function"].iter().chain(headings).chain(&[""]);
+        let headings = ["function"].iter().chain(headings);
         table
             .load_style(presets::NOTHING.header_separator(LineStyle::none().fill('─')))
             .set_content_arrangement(ContentArrangement::Dynamic)
@@ -30,33 +36,47 @@ impl Table {
             ColorChoice::Never => _ = table.width().map(|width| table.set_width(width).force_no_tty()),
             _ => _ = table.enforce_styling(),
         }
-        let last = table.column_count() - 1;
         for column in table.column_iter_mut() {
-            column.set_padding((if column.index == 0 { 0 } else { 2 }, 0));
             if column.index == 0 {
-                column.set_constraint(ColumnConstraint::UpperBoundary(Width::Fixed(Self::NAME_WIDTH)));
-            } else if column.index < last {
                 column
-                    .set_constraint(ColumnConstraint::ContentWidth)
-                    .set_cell_alignment(CellAlignment::Right);
+                    .set_padding((0, 0))
+                    .set_constraint(ColumnConstraint::UpperBoundary(Width::Fixed(Self::NAME_WIDTH)));
+            } else {
+                column.set_padding((Self::GAP, 0)).set_constraint(ColumnConstraint::ContentWidth);
+                column.set_cell_alignment(CellAlignment::Right);
             }
         }
-        Self(table)
+        Self { table, notes: Vec::new() }
     }
 
     /// Adds the row of the function with this symbol.
     pub fn row(&mut self, symbol: &str, cells: impl IntoIterator<Item = Cell>, note: &str) {
-        let note = Cell::new(note).add_attribute(Attribute::Dim);
-        self.0.add_row(Row::from([Cell::new(demangle(symbol))].into_iter().chain(cells).chain([note])));
+        self.table.add_row([Cell::new(demangle(symbol))].into_iter().chain(cells));
+        self.notes.push(note.replace(char::is_control, " "));
     }
 
-    /// The lines of the table.
-    pub fn render(mut self) -> String {
-        let last = self.0.column_count() - 1;
-        if self.0.column_cells_iter(last).flatten().all(|note| note.content().is_empty()) {
-            self.0.column_mut(last).map(|notes| notes.set_constraint(ColumnConstraint::Hidden));
+    /// The lines of the table. Notes that would not fit the terminal become footnotes.
+    pub fn render(self) -> String {
+        let Self { mut table, notes } = self;
+        let used: usize = table
+            .column_max_content_widths()
+            .iter()
+            .map(|&width| usize::from(width) + usize::from(Self::GAP))
+            .sum();
+        let longest = notes.iter().map(|note| note.chars().count()).max().unwrap_or(0);
+        let fits = table.width().is_none_or(|width| used + longest <= width.into());
+        let mut footnotes = IndexSet::new();
+        for (row, note) in table.row_iter_mut().zip(notes).filter(|(_, note)| !note.is_empty()) {
+            let note = if fits { note } else { format!("[{}]", footnotes.insert_full(note).0 + 1) };
+            row.add_cell(Cell::new(note).add_attribute(Attribute::Dim));
         }
-        self.0.trim_fmt() + "\n"
+        let last = table.column_iter().count();
+        table.discover_columns();
+        if let Some(notes) = table.column_mut(last) {
+            notes.set_padding((Self::GAP, 0)).set_constraint(ColumnConstraint::ContentWidth);
+        }
+        let footnotes = (1..).zip(footnotes).map(|(number, note)| format!("[{number}] {note}\n"));
+        table.trim_fmt() + "\n" + &footnotes.collect::<String>()
     }
 }
 

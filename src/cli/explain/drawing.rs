@@ -134,14 +134,8 @@ impl Pen<'_> {
 
     fn lane(&self, place: Place) -> Markup {
         let (function, lane) = (self.drawing.function, &self.lanes.of(place.value)[place.lane]);
-        let held = match lane.making {
-            Making::Constant(constant) => Some(constant),
-            _ => self
-                .drawing
-                .values
-                .get(&lanes::shown(function, place.value))
-                .and_then(|held| held.get(place.lane).copied()),
-        };
+        let values = self.drawing.values.get(&lanes::shown(function, place.value));
+        let held = lane.known.or_else(|| values?.get(place.lane).copied());
         let label = match (held, lane.ancestor) {
             (Some(held), _) => html! { (number(lane.ty, held)) },
             (None, Some(Ancestor { input, lane, of })) => {

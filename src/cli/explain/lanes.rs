@@ -40,6 +40,8 @@ pub struct LaneData {
     pub id: usize,
     pub ty: Scalar,
     pub making: Making,
+    /// What it holds, if it is a constant or a copy of one.
+    pub known: Option<Lane>,
     /// Of several, that in the earliest input, so that commuting an operation changes no colour.
     pub ancestor: Option<Ancestor>,
 }
@@ -53,27 +55,46 @@ impl Lanes {
 
     pub fn new(function: &Function, values: impl Iterator<Item = Value>) -> Self {
         let (mut all, mut ids, mut inputs) = (Self(FxHashMap::default()), 0.., 0);
-        for value in values {
+        let values: Vec<Value> = values.collect();
+        for &value in &values {
             let ty = shown_type(function, value);
             let (of, moves) = (count(ty), function.lane_sources(value));
-            let lanes: Vec<LaneData> = (ty.lanes().take(of.min(Self::MOST)).enumerate().zip(&mut ids))
-                .map(|((lane, ty), id)| {
-                    let making = making(function, value, lane, moves.as_deref());
-                    let ancestor = match &making {
-                        Making::Input => Some(Ancestor { input: inputs, lane, of }),
-                        _ => making
-                            .places()
-                            .iter()
-                            .filter_map(|&place| all.get(place)?.ancestor)
-                            .min_by_key(|it| it.input),
-                    };
-                    LaneData { id, ty, making, ancestor }
-                })
-                .collect();
-            inputs += usize::from(lanes.iter().any(|lane| matches!(lane.making, Making::Input)));
+            let new = |((lane, ty), id)| {
+                let making = making(function, value, lane, moves.as_deref());
+                let ancestor =
+                    matches!(making, Making::Input).then_some(Ancestor { input: inputs, lane, of });
+                let known = match &making {
+                    Making::Constant(known) => Some(*known),
+                    Making::Moved(places) => places
+                        .first()
+                        .and_then(|&from| all.get(from))
+                        .filter(|from| from.ty == ty)
+                        .and_then(|from| from.known),
+                    _ => None,
+                };
+                LaneData { id, ty, making, known, ancestor }
+            };
+            let lanes: Vec<_> = ty.lanes().take(Self::MOST).enumerate().zip(&mut ids).map(new).collect();
+            inputs += usize::from(lanes.iter().any(|lane| lane.ancestor.is_some()));
             all.0.insert(value, lanes);
         }
+        // The second pass is for what comes round a loop.
+        values.iter().chain(&values).for_each(|&value| all.inherit(function, value));
         all
+    }
+
+    fn inherit(&mut self, function: &Function, value: Value) {
+        let earliest = |lane: &LaneData| {
+            let ancestors = lane.making.places().iter().filter_map(|&place| self.get(place)?.ancestor);
+            let earliest = ancestors.min_by_key(|ancestor| ancestor.input)?;
+            // A reduction goes back to a whole input, and to no one lane of it.
+            let whole = matches!(function[value].op, Op::Reduce(_));
+            Some(if whole { Ancestor { lane: 0, of: 1, ..earliest } } else { earliest })
+        };
+        let inherited: Vec<_> = self.of(value).iter().map(earliest).collect();
+        for (lane, inherited) in self.0.get_mut(&value).into_iter().flatten().zip(inherited) {
+            lane.ancestor = lane.ancestor.or(inherited);
+        }
     }
 
     pub fn of(&self, value: Value) -> &[LaneData] {

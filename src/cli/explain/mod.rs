@@ -114,8 +114,8 @@ fn compare<'f>(
         @match &verdict {
             None => p { "Unchanged." },
             Some(Verdict::Wrong(example)) => {
-                p { strong.wrong { "wrong" } ": the lanes hold their values on an input that shows it." }
-                pre { (example) }
+                p { strong.wrong { "wrong" } ": " (example.broken) ". The lanes hold their values on an input that shows it." }
+                details { summary { "The input and both results, as text" } pre { (example) } }
             }
 
             Some(verdict) => p { strong { (verdict) } },
@@ -164,7 +164,7 @@ fn page(file: &str, target: Target, sections: &[Section]) -> Markup {
                     h1 { (file) }
                     p {
                         "Each box is a lane. Its letter and hue name the input that it goes back to, and its number \
-                         and shade the lane of that input. Round boxes are computed, and take after their first \
+                         and shade the lane of that input. Round boxes are computed, and take after their earliest \
                          input; × is poison. Point at a lane to light its path, and click to hold it. Costs are in \
                          simple instructions on " (target) "."
                     }
