@@ -5,6 +5,7 @@ mod codegen;
 mod combine;
 mod explain;
 mod fuzz;
+mod intrinsics;
 mod job;
 mod manual;
 mod operations;

@@ -271,12 +271,8 @@ impl Plan<'_> {
         Input { source: Source::Constant(self.trace.lanes.tuple(64, &[piece])), ty: Scalar::I64.into() }
     }
 
-    /// The block for a move: that of `site`, or one before its loop if the sources are there too.
     fn block_for(&self, draft: &Draft, site: Site) -> Block {
-        let blocks =
-            draft.inputs.iter().filter_map(|input| input.source.node()).map(|node| self[node].place.block);
-        let latest = blocks.max_by_key(|&block| self.schedule.cfg.rank(block));
-        self.schedule.coldest(site.block, latest.unwrap_or(site.block))
+        self.coldest(draft.inputs.iter().filter_map(|input| input.source.node()), site.block)
     }
 
     fn add_draft(&mut self, draft: Draft, want: &Tuple, site: Site) -> Option<Node> {

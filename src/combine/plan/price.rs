@@ -67,11 +67,14 @@ impl Plan<'_> {
         self.weigh(cost.unwrap_or_default(), block)
     }
 
-    /// The least that the moves which gather `tuple` from `sources` are likely to cost.
+    /// The least that the moves which gather `tuple` from `sources` for `block` are likely to cost.
     pub fn least_move_cost(&self, tuple: &Tuple, sources: &[Node], block: Block) -> i64 {
         let vectors = sources.iter().filter(|&&source| self[source].ty.is_vector()).count();
         let moves = (sources.len() - vectors.min(1)).max(1) as u32;
-        self.weigh(MOVE * moves + Cost::UNIT * moves.max(registers(tuple.bits())), block)
+        self.weigh(
+            MOVE * moves + Cost::UNIT * moves.max(registers(tuple.bits())),
+            self.coldest(sources.iter().copied(), block),
+        )
     }
 
     /// The cost of the move `node`, and its share of the moves that feed it.

@@ -148,20 +148,19 @@ impl<'f> Schedule<'f> {
     pub fn weight(&self, block: Block) -> i64 {
         self.blocks[block].weight
     }
-
-    /// The block from `block` up to its dominator `first` that runs least often, the latest such.
-    pub fn coldest(&self, block: Block, first: Block) -> Block {
-        let path = std::iter::successors(Some(block), |&at| {
-            self.cfg.dominator(at).filter(|_| at != first && self.weight(at) > 1)
-        });
-        path.take(MAX_HOIST)
-            .filter(|&at| self.has_room(at))
-            .min_by_key(|&at| self.weight(at))
-            .unwrap_or(block)
-    }
 }
 
 impl Plan<'_> {
+    /// Where to move lanes of `sources` for a user in `block`: there, or before its loop if they are too.
+    pub(super) fn coldest(&self, sources: impl Iterator<Item = Node>, block: Block) -> Block {
+        let schedule = &self.schedule;
+        let first = sources.map(|node| self[node].place.block).max_by_key(|&at| schedule.cfg.rank(at));
+        let above =
+            |&at: &Block| schedule.cfg.dominator(at).filter(|_| Some(at) != first && schedule.weight(at) > 1);
+        let path = std::iter::successors(Some(block), above).take(MAX_HOIST);
+        path.filter(|&at| schedule.has_room(at)).min_by_key(|&at| schedule.weight(at)).unwrap_or(block)
+    }
+
     /// Where the input of `node` at `position` is needed. A `phi` needs it at the end of a predecessor.
     pub fn input_site(&self, node: Node, position: usize) -> Site {
         let lane = self[node].inputs.get(position).and_then(|input| input.ty.lane());

@@ -15,6 +15,7 @@ use super::network::{Network, Vertex};
 use super::{makers, takes_any_order};
 use crate::combine::plan::{Node, Plan};
 use crate::combine::trace::Tuple;
+use crate::ir::Op;
 
 /// The most paths that a cut may take. A layout that needs more is proposed whole.
 const MAX_PATHS: usize = 64;
@@ -114,7 +115,7 @@ impl<'a, 'f> Choice<'a, 'f> {
         let mut needs = FxHashMap::<&Tuple, Vertex>::default();
         for (item, index) in self.items.iter().zip(0..) {
             let Item::Operation(operation) = item else { continue };
-            for (operand, _) in &operation.operands {
+            for (position, (operand, _)) in operation.operands.iter().enumerate() {
                 let Some(first) = operand.variables().next() else { continue };
                 let need = needs.get(operand).copied().unwrap_or_else(|| {
                     let (need, provider) =
@@ -129,7 +130,13 @@ impl<'a, 'f> Choice<'a, 'f> {
                             0
                         }
                         Some(holder) => plan.share(holder),
-                        None => plan.least_move_cost(operand, &makers(plan, operand), operation.kind.block),
+                        None => {
+                            let block = match &operation.kind.op {
+                                Op::Phi(from) => from[position],
+                                _ => operation.kind.block,
+                            };
+                            plan.least_move_cost(operand, &makers(plan, operand), block)
+                        }
                     };
                     self.network.charge(need, provider, price);
                     *needs.entry(operand).or_insert(need)
@@ -144,10 +151,13 @@ impl<'a, 'f> Choice<'a, 'f> {
         for (node, vertex) in self.retired.clone() {
             let data = &self.plan[node];
             if self.provider(&data.tuple).is_none() {
+                let outside =
+                    self.plan.users(node).take(MAX_USERS).find(|user| !self.vertex_of.contains_key(user));
+                let block = self.plan[outside.unwrap_or(node)].place.block;
                 self.charge_unless_all(
                     vertex,
                     self.users(node),
-                    self.plan.least_move_cost(&data.tuple, &[], data.place.block),
+                    self.plan.least_move_cost(&data.tuple, &[node], block),
                 );
             }
         }

@@ -84,14 +84,14 @@ impl<'f> Trace<'f> {
         for (block, inst) in insts().filter(|&(_, inst)| traced_shape(function[inst].ty).is_some()) {
             if let Some(tuple) = trace.trace_move(inst) {
                 trace.values[inst] = (Role::Move, Some(tuple));
-            } else if let Some(tuple) = trace.trace_lanewise(cfg, block, inst) {
+            } else if let Some(tuple) = trace.trace_lanewise(block, inst) {
                 trace.values[inst] = (Role::Lanewise, Some(tuple));
             } else {
                 trace.tuple(inst);
             }
         }
         for (_, phi) in insts().filter(|&(_, inst)| matches!(function[inst].op, Op::Phi(_))) {
-            trace.close_phi(phi);
+            trace.close_phi(cfg, phi);
         }
         trace.find_read_lanes(insts().map(|(_, inst)| inst));
         trace
@@ -154,14 +154,14 @@ impl<'f> Trace<'f> {
         Some(self.lanes.read(&tuple, self.function[value].ty.lane()?.bits()))
     }
 
-    fn trace_lanewise(&mut self, cfg: &Cfg, block: Block, inst: Value) -> Option<Tuple> {
+    fn trace_lanewise(&mut self, block: Block, inst: Value) -> Option<Tuple> {
         let function = self.function;
         let Shape { lane, count } = function[inst].ty.shape()?;
         let (mut kind, args) = Kind::of(function, block, inst)?;
         let mut rows: SmallVec<[Rc<[Piece]>; 3]> = SmallVec::new();
         if let Op::Phi(from) = &mut kind.op {
             // Its operands may come later, so they are filled in at the end, in one order of blocks.
-            from.iter().try_for_each(|&block| cfg.rank(block).map(drop))?;
+
             from.sort_unstable();
         } else if let Some((shift, amount)) = kind.as_plain_shift(function, args) {
             kind = shift;
@@ -249,14 +249,17 @@ impl<'f> Trace<'f> {
         }
     }
 
-    fn close_phi(&mut self, phi: Value) {
+    /// Fills in the operands of `phi`. One from a block that never runs stays a hole.
+    fn close_phi(&mut self, cfg: &Cfg, phi: Value) {
         let (data, (Role::Lanewise, Some(tuple))) = (&self.function[phi], self.values[phi].clone()) else {
             return;
         };
         let Op::Phi(from) = &data.op else { return };
         let mut incoming: Vec<_> = from.iter().zip(&data.args).collect();
         incoming.sort_unstable();
-        for (position, (_, &value)) in incoming.into_iter().enumerate() {
+        for (position, (_, &value)) in
+            incoming.into_iter().enumerate().filter(|(_, edge)| cfg.rank(*edge.0).is_some())
+        {
             for (&piece, &operand) in
                 tuple.pieces().iter().zip(self.lanes_of(value).unwrap_or_default().iter())
             {
