@@ -17,6 +17,9 @@ const REACH: i64 = 1 << 20;
 /// The alignment of every buffer, which is that of the widest vector register.
 pub(super) const ALIGN: i64 = 64;
 
+/// The fewest bytes between two buffers in native memory. Vectorised loops test for less at run time.
+pub(super) const GAP: usize = 1024;
+
 /// What stands where nothing else was chosen. It is no number that a function is likely to write.
 pub(super) const FILLER: u8 = 0xa5;
 

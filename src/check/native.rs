@@ -1,7 +1,7 @@
 //! The hardware tier: runs compiled code where the interpreter has shown that to be safe.
 
 use super::concrete::{Place, Run, Seen};
-use super::input::{ALIGN, FILLER, Input, locate};
+use super::input::{ALIGN, FILLER, GAP, Input, locate};
 use super::program::Program;
 use super::safe::{SafeInput, first_byte, is_safe, lane_positions, read_bits};
 use super::testing::Case;
@@ -9,9 +9,6 @@ use super::{Counterexample, Report};
 use crate::codegen::Jit;
 use crate::ir::{Function, Lane, Scalar};
 use crate::target::Target;
-
-/// The bytes between two parts of an [`Image`], in which a stray store shows.
-const GAP: usize = 64;
 
 /// Compares compiled functions with the interpreter. It compiles them for the first safe input.
 pub(super) struct Hardware<'a> {
@@ -64,7 +61,8 @@ impl<'a> Hardware<'a> {
     }
 }
 
-/// The memory of one native call: its arguments, its result and its buffers.
+/// The memory of one native call: its arguments, its result and its buffers, with gaps in which a
+/// stray store shows.
 pub(super) struct Image<'a> {
     input: &'a Input,
     before: Vec<u8>,

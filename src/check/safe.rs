@@ -2,7 +2,7 @@
 
 use super::Reason;
 use super::concrete::{Chooser, Run, Supply};
-use super::input::{ALIGN, Byte, FILLER, Input};
+use super::input::{ALIGN, Byte, FILLER, GAP, Input};
 use super::interpret::Stop;
 use super::program::Program;
 use super::sample::Sampler;
@@ -16,7 +16,8 @@ const ATTEMPTS: usize = 32;
 const MAX_ALIGN: u64 = 1 << 12;
 
 /// An input on which the interpreter has shown a run to be defined, in bounds and finite, whichever
-/// way its choices fall. Whoever places the buffers in memory fills in the pointers.
+/// way its choices fall. Whoever places the buffers in memory fills in the pointers, and keeps
+/// the buffers in their order.
 #[derive(Clone, Debug)]
 pub struct SafeInput {
     /// The arguments, packed.
@@ -55,16 +56,23 @@ pub fn safe_input(functions: &[&Function]) -> Result<SafeInput, String> {
     let programs = Program::all(functions).map_err(|reason| reason.to_string())?;
     let (mut sampler, mut excuse) = (Sampler::new(&programs, 0), String::new());
     for _ in 0..ATTEMPTS {
-        let mut input = sampler.tame(&programs);
+        let (mut input, mut gap) = (sampler.tame(&programs), 0);
         // A buffer only grows by bytes that no earlier function has touched.
         let safe = programs.iter().try_for_each(|program| {
             let fuel = 4 * FUEL + 64 * program.lanes as u64;
             let run =
                 Run::new(program, Supply::Growing(&mut input, &mut sampler), Chooser::Source(&[]), fuel);
+            gap = if run.trace.needs_gaps { GAP } else { gap };
             is_safe(&run, &input)
         });
         match safe {
-            Ok(()) => return Ok(SafeInput::new(functions[0], &input)),
+            Ok(()) => {
+                let mut safe = SafeInput::new(functions[0], &input);
+                safe.buffers
+                    .iter_mut()
+                    .for_each(|buffer| buffer.bytes.extend(std::iter::repeat_n(FILLER, gap)));
+                return Ok(safe);
+            }
             Err(reason) => excuse = reason,
         }
     }

@@ -3,11 +3,12 @@
 //! Arguments are drawn at the start of a round. Memory is drawn as the source reads it, when its
 //! type is known.
 
+use cranelift_entity::EntitySet;
 use fastrand::Rng;
 
 use super::input::{Buffer, Input, Kind};
 use super::program::{Program, lane_types};
-use crate::ir::{Attributes, Format, Lane, Op, Scalar, Type};
+use crate::ir::{Attributes, Format, Lane, LaneOp, Op, Scalar, Slot, Type, Value};
 
 /// The values tried in turn for a scalar integer, which may be a count, an index or a shift.
 const COUNTS: [u128; 8] = [64, 16, 4, 1, 2, 8, 3, 0];
@@ -49,6 +50,8 @@ pub(super) struct Sampler {
     /// The constants of the functions, with the lane counts of their vectors.
     constants: Vec<(Scalar, u128)>,
     plan: Plan,
+    /// For each parameter, whether it looks like the end of the range that the one before it starts.
+    ends: Vec<bool>,
     round: usize,
     /// The lanes drawn in this round.
     drawn: Vec<u128>,
@@ -73,7 +76,15 @@ impl Sampler {
         constants.sort_unstable_by_key(|&(ty, bits)| (bits, ty.bits(), ty.is_float()));
         constants.dedup();
         let rng = Rng::with_seed(seed);
-        Self { rng, constants, plan: Plan::default(), round: 0, drawn: Vec::new(), most_drawn: 1 }
+        Self {
+            rng,
+            constants,
+            ends: programs.first().map_or(Vec::new(), ends),
+            plan: Plan::default(),
+            round: 0,
+            drawn: Vec::new(),
+            most_drawn: 1,
+        }
     }
 
     /// Whether this round's numbers are so mild that rewriting float arithmetic barely moves a result.
@@ -97,9 +108,10 @@ impl Sampler {
             1 => Plan { style: Tags, ..plain },
             2 => Plan { style: Random, special: 32, ..plain },
             3 => Plan { style: Small, ..plain },
+            4..8 => Plan { style: Tame, ..plain },
             round if round % 4 == 0 => {
                 let style = [Tags, Small, Tame][rng.usize(..3)];
-                Plan { style, poisoned: Some(round / 4 % self.most_drawn), ..plain }
+                Plan { style, poisoned: Some((round / 4 - 2) % self.most_drawn), ..plain }
             }
             _ => Plan {
                 style: [Tame, Tags, Small, Small, Random, Random, Zero, Uniform(rng.u64(..))][rng.usize(..8)],
@@ -123,6 +135,10 @@ impl Sampler {
         for (position, (ty, attributes)) in programs[0].params().enumerate() {
             for scalar in lane_types(ty) {
                 let lane = match scalar.is_pointer() {
+                    true if self.ends[position] && !self.plan.awkward => {
+                        let start = input.arguments.last().and_then(|start| start.bits());
+                        start.map_or(Lane::Poison, |start| Lane::Bits(start + 96 * self.rng.u128(1..4)))
+                    }
                     true => self.pointer(&mut input, attributes, &mut shareable),
                     false => self.argument(scalar, ty, attributes),
                 };
@@ -183,7 +199,7 @@ impl Sampler {
         let bits = match (style, Format::of(scalar)) {
             (_, None) if counts && !ty.is_vector() && scalar != Scalar::BOOL => match style {
                 Style::Tame if self.plan.typical => COUNTS[self.round % COUNTS.len()],
-                Style::Tame => self.rng.u128(1..4),
+                Style::Tame => [3, 1, 37, 2][self.round % 4],
                 _ => self.rng.u128(..9),
             },
             _ if self.rng.u8(..64) < special => self.special(scalar),
@@ -253,6 +269,26 @@ impl Sampler {
         };
         near & ty.ones()
     }
+}
+
+/// Finds the pointers that follow another and are only compared or measured.
+fn ends(program: &Program) -> Vec<bool> {
+    let function = &program.function;
+    let is_pointer = |param: Value| matches!(function[param].ty, Type::Scalar(Scalar::Pointer(_)));
+    let (mut measured, mut followed) = (EntitySet::new(), EntitySet::new());
+    for inst in function.insts() {
+        let set = match function[inst].op {
+            Op::Lanewise(LaneOp::ICmp(_) | LaneOp::PtrToInt) => &mut measured,
+            Op::Debug => continue,
+            _ => &mut followed,
+        };
+        function[inst].args.iter().for_each(|&arg| _ = set.insert(arg));
+    }
+    let is_end = |&[start, end]: &[Value; 2]| {
+        let shares = !program.attributes(Slot::Value(end)).noalias;
+        is_pointer(start) && is_pointer(end) && measured.contains(end) && !followed.contains(end) && shares
+    };
+    std::iter::once(false).chain(function.params.array_windows().map(is_end)).collect()
 }
 
 /// Every input of `program`, poison included, if it takes no pointer and there are at most `limit`.

@@ -13,7 +13,7 @@ impl Concrete<'_> {
     #[inline]
     pub(super) fn lanewise(&mut self, operation: Operation, args: &[Datum]) -> Result<Datum, Stop> {
         self.trace.steps += 1;
-        let plain = |arg: &Datum| arg.doubt == DoubtId::NONE && arg.provenance == Provenance::NONE;
+        let plain = |arg: &Datum| arg.doubt == DoubtId::NONE && arg.provenance == Provenance::None;
         if args.iter().all(plain) {
             let bits = std::array::from_fn(|index| args.get(index).map_or(0, |arg| arg.bits));
             if let Some(Evaluation::Bits(bits)) = operation.eval_certain(bits) {
@@ -99,7 +99,7 @@ impl Concrete<'_> {
     fn strict(&mut self, operation: Operation, args: &[Datum]) -> Result<Datum, Stop> {
         use LaneOp::*;
         let Operation { op, flags, to, .. } = operation;
-        self.memory.note_comparison(op, args, &mut self.trace);
+        let provenance = self.provenance(operation, args);
         let before: [Doubt; 3] =
             std::array::from_fn(|i| args.get(i).map(|&arg| self.trace.doubt(arg)).unwrap_or_default());
         if !op.can_trap() && before.iter().any(Doubt::is_surely_poison) {
@@ -132,7 +132,10 @@ impl Concrete<'_> {
                 !(flags - Operation::LICENCES).is_empty() || operation.is_partial() && !shifts_safely;
         }
         let result = operation.eval(bits, &mut |latitude| self.settle(latitude, operation, bits, &mut doubt));
-        Ok(self.conclude(operation, bits, result, doubt, &before[usize::from(op == Select)]))
+        Ok(Datum {
+            provenance,
+            ..self.conclude(operation, bits, result, doubt, &before[usize::from(op == Select)])
+        })
     }
 
     /// What an operation sees of an operand. Arithmetic takes any NaN for the same.

@@ -5,33 +5,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::address::{Provenance, SEES_ADDRESS, keeps_pointers_whole};
 use super::{Datum, DoubtId, Trace};
 use crate::check::input::{Buffer, Byte, Input, Kind, locate, origin};
 use crate::check::interpret::{Access, Stop};
 use crate::check::sample::Sampler;
-use crate::ir::{Align, Global, Lane, LaneOp, Scalar, Symbol, Type};
+use crate::ir::{Align, Global, Lane, Scalar, Symbol, Type};
 
 /// The number of the first object that belongs to the run. The input's buffers come before it.
 const FIRST_LOCAL: usize = 1 << 12;
 
 /// The most stack that native code may use. Threads have eight times as much.
 const MAX_STACK: u64 = 1 << 18;
-
-/// Which object a pointer may reach.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Provenance {
-    pub object: Option<u32>,
-    /// Whether it is based on a `readonly` parameter.
-    pub readonly: bool,
-}
-
-impl Provenance {
-    pub const NONE: Self = Self { object: None, readonly: false };
-
-    pub fn of(object: usize) -> Self {
-        Self { object: Some(object as u32), readonly: false }
-    }
-}
 
 /// The input of a run.
 pub(in crate::check) enum Supply<'a> {
@@ -135,11 +120,9 @@ impl<'a> Memory<'a> {
 
     /// The object that `pointer` may reach, and its offset there. A pointer that was made from an
     /// integer may reach any.
-    fn place(&self, pointer: Datum) -> Option<(usize, i64)> {
-        match pointer.provenance.object {
-            Some(object) => {
-                Some((object as usize, (pointer.bits as u64).wrapping_sub(origin(object as usize)) as i64))
-            }
+    pub fn place(&self, pointer: Datum) -> Option<(usize, i64)> {
+        match pointer.provenance.object() {
+            Some(object) => Some((object, (pointer.bits as u64).wrapping_sub(origin(object)) as i64)),
             None => locate(pointer.bits),
         }
     }
@@ -175,20 +158,6 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Notes if an operation shows where objects lie, since native code has them elsewhere.
-    pub fn note_comparison(&self, op: LaneOp, args: &[Datum], trace: &mut Trace) {
-        let object = |arg: &Datum| arg.provenance.object;
-        let near = |arg: &Datum| self.place(*arg).is_some_and(|(_, offset)| i32::try_from(offset).is_ok());
-        let related = match args {
-            [a, b] if matches!(op, LaneOp::ICmp(_)) && object(a) == object(b) => near(a) && near(b),
-            [a, b] if matches!(op, LaneOp::ICmp(_)) => a.bits == 0 && near(b) || b.bits == 0 && near(a),
-            _ => false,
-        };
-        if !related && args.iter().any(|arg| object(arg).is_some()) {
-            trace.unportable = Some("it depends on the value of an address");
-        }
-    }
-
     /// Nobody knows what a declared function does to memory, so a run may have only one or the other.
     pub fn expose_to(&mut self, call: Symbol) -> Result<(), Stop> {
         self.exposed = Some(call);
@@ -203,7 +172,7 @@ impl<'a> Memory<'a> {
         trace.steps += size as u64;
         trace.require(pointer, "an access through a poison or undef pointer")?;
         trace.steer_by(pointer);
-        if pointer.provenance.object.is_none() {
+        if !pointer.provenance.is_pointer() {
             trace.unportable = Some("it makes a pointer from an integer");
         }
         let (object, offset) = self
@@ -243,10 +212,12 @@ impl<'a> Memory<'a> {
                 None => initial(&self.input().buffers[object], offset),
             }));
         }
-        let addresses = bytes.iter().filter(|byte| byte.provenance.object.is_some()).count();
+        let addresses = bytes.iter().filter(|byte| byte.provenance != Provenance::None).count();
         let pointers = || access.ty.lanes().filter(|lane| lane.is_pointer()).count();
-        if addresses > 0 && access.ty != Type::Void && addresses > 8 * pointers() {
-            trace.unportable = Some("it depends on the value of an address");
+        if addresses > 0
+            && (!keeps_pointers_whole(bytes, start) || access.ty != Type::Void && addresses > 8 * pointers())
+        {
+            trace.unportable = Some(SEES_ADDRESS);
         }
         Ok(())
     }
@@ -281,10 +252,13 @@ impl<'a> Memory<'a> {
 
     pub fn store(&mut self, access: Access<Datum>, bytes: &[Datum], trace: &mut Trace) -> Result<(), Stop> {
         let (object, offset) = self.reach(access, trace)?;
-        if access.pointer.provenance.readonly
+        if matches!(access.pointer.provenance, Provenance::Pointer { readonly: true, .. })
             || self.as_global(object).is_some_and(|global| global.contents.is_some())
         {
             return Err(Stop::Undefined("a store to memory that is read-only"));
+        }
+        if !keeps_pointers_whole(bytes, offset) {
+            trace.unportable = Some(SEES_ADDRESS);
         }
         self.written.extend((origin(object).wrapping_add_signed(offset)..).zip(bytes.iter().copied()));
         Ok(())
@@ -301,7 +275,7 @@ pub(super) fn initial(buffer: &Buffer, offset: i64) -> Datum {
     let provenance = match byte {
         Byte::Poison => return Datum::POISON,
         Byte::Address { buffer, .. } => Provenance::of(buffer.into()),
-        Byte::Unset | Byte::Bits(_) => Provenance::NONE,
+        Byte::Unset | Byte::Bits(_) => Provenance::None,
     };
     Datum { bits: byte.bits().into(), doubt: DoubtId::NONE, provenance }
 }

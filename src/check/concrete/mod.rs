@@ -1,5 +1,6 @@
 //! The concrete domain: one execution on one input, with poison, undef and undefined behaviour.
 
+mod address;
 mod doubt;
 mod lanewise;
 mod memory;
@@ -13,10 +14,13 @@ pub(super) use memory::Supply;
 pub(super) use run::{Place, Run, Seen};
 use rustc_hash::FxBuildHasher;
 
-use self::memory::{Memory, Provenance};
+use self::address::{Provenance, SEES_ADDRESS};
+use self::memory::Memory;
 use super::interpret::{Access, Domain, Stop};
 use super::program::lane_types;
-use crate::ir::{Align, Effects, Flags, Global, Lane, Opaque, Operation, Scalar, Symbol, Type, ValueData};
+use crate::ir::{
+    Align, Effects, Flags, Global, Lane, LaneOp, Opaque, Operation, Scalar, Symbol, Type, ValueData,
+};
 
 /// A concrete lane.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,8 +41,8 @@ impl DoubtId {
 }
 
 impl Datum {
-    const POISON: Self = Self { bits: 0, doubt: DoubtId::POISON, provenance: Provenance::NONE };
-    const UNDEF: Self = Self { bits: 0, doubt: DoubtId::UNDEF, provenance: Provenance::NONE };
+    const POISON: Self = Self { bits: 0, doubt: DoubtId::POISON, provenance: Provenance::None };
+    const UNDEF: Self = Self { bits: 0, doubt: DoubtId::UNDEF, provenance: Provenance::None };
 
     fn sure(bits: u128) -> Self {
         Self { bits, ..Self::default() }
@@ -77,6 +81,8 @@ pub(super) struct Trace {
     pub inexact: bool,
     /// Why native code would not do the same.
     pub unportable: Option<&'static str>,
+    /// Whether it has related addresses in two buffers, so that native code needs a gap between them.
+    pub needs_gaps: bool,
     /// Something whose value the run made up, so that a mismatch may be its own doing.
     pub assumed: Option<Symbol>,
     /// The calls to declared functions, by name and digest.
@@ -132,6 +138,13 @@ impl Trace {
         Datum { doubt: DoubtId(self.doubts.len() as u32 - 1), ..Datum::sure(bits) }
     }
 
+    /// Notes that a lane is cut up or put together, which is `harmless` unless it holds an address as a number.
+    fn note_parts(&mut self, harmless: bool) {
+        if !harmless {
+            self.unportable = Some(SEES_ADDRESS);
+        }
+    }
+
     /// Notes that whether the run is defined depends on a lane with this doubt.
     fn hinge_on(&mut self, doubt: &Doubt) {
         *self.fragile.get_or_insert_default() |= doubt.choices;
@@ -179,7 +192,7 @@ impl Domain for Concrete<'_> {
     }
 
     fn known(&self, lane: Datum) -> Option<u128> {
-        (lane.doubt == DoubtId::NONE).then_some(lane.bits)
+        (lane.doubt == DoubtId::NONE && lane.provenance == Provenance::None).then_some(lane.bits)
     }
 
     #[inline]
@@ -188,6 +201,7 @@ impl Domain for Concrete<'_> {
     }
 
     fn slice(&mut self, lane: Datum, start: u32, width: u32) -> Datum {
+        self.trace.note_parts(lane.provenance == Provenance::None || lane.provenance.is_pointer());
         let bits = lane.bits >> start & doubt::ones(width);
         if matches!(lane.doubt, DoubtId::NONE | DoubtId::POISON | DoubtId::UNDEF) {
             return Datum { bits, ..lane };
@@ -213,8 +227,9 @@ impl Domain for Concrete<'_> {
         doubt.poison = if doubt.poison == 0 { 0 } else { u128::MAX };
         let provenance = parts[0].0.provenance;
         let whole = parts.iter().all(|(part, _)| part.provenance == provenance);
+        self.trace.note_parts(whole && (provenance == Provenance::None || provenance.is_pointer()));
         Datum {
-            provenance: if whole { provenance } else { Provenance::NONE },
+            provenance: if whole { provenance } else { Provenance::None },
             ..self.trace.doubtful(bits, doubt)
         }
     }
@@ -238,9 +253,16 @@ impl Domain for Concrete<'_> {
         self.trace.require(lane, fault)
     }
 
+    fn size(&mut self, lane: Datum) -> Result<Option<u64>, Stop> {
+        self.trace.require(lane, "a poison or undef size")?;
+        self.trace.steer_by(lane);
+        self.trace.note_parts(lane.provenance == Provenance::None);
+        Ok(Some(lane.bits as u64))
+    }
+
     fn offset(&mut self, pointer: Datum, bytes: Datum, flags: Flags) -> Datum {
-        let add = Operation::plain(crate::ir::LaneOp::Add, Scalar::I64).with(flags & Flags::NUW);
-        let plain = Datum { provenance: Provenance::NONE, ..pointer };
+        let add = Operation::plain(LaneOp::Add, Scalar::I64).with(flags & Flags::NUW);
+        let plain = Datum { provenance: Provenance::None, ..pointer };
         let moved = Datum {
             provenance: pointer.provenance,
             ..self.lanewise(add, &[plain, bytes]).unwrap_or(Datum::POISON)

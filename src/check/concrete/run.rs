@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::memory::{Memory, Provenance, initial};
+use super::address::Provenance;
+use super::memory::{Memory, initial};
 use super::{Chooser, Concrete, Datum, Doubt, DoubtId, Supply, Trace};
 use crate::check::input::{Input, Kind, locate, origin};
 use crate::check::interpret::{Exit, Interpreter, Stop};
@@ -135,7 +136,7 @@ impl Run {
     fn seen(&self, datum: Datum, ty: Scalar) -> Seen {
         let doubt = self.trace.doubt(datum).slice(0, ty.bits());
         let identity = Some(datum.doubt).filter(|_| doubt.loose != 0);
-        Seen { ty, bits: datum.bits, doubt, identity, is_address: datum.provenance.object.is_some() }
+        Seen { ty, bits: datum.bits, doubt, identity, is_address: datum.provenance != Provenance::None }
     }
 
     /// What the run has left in a buffer, read as a lane of type `ty`.
@@ -149,7 +150,7 @@ impl Run {
                 .copied()
                 .unwrap_or_else(untouched);
             seen.bits |= byte.bits << shift;
-            seen.is_address |= byte.provenance.object.is_some();
+            seen.is_address |= byte.provenance != Provenance::None;
             if byte.doubt != DoubtId::NONE {
                 seen.doubt.join(self.trace.doubt(byte), shift, 8);
             }
@@ -168,9 +169,9 @@ impl Concrete<'_> {
             for scalar in lane_types(ty) {
                 let lane = self.memory.input().arguments[data.len()];
                 let object = self.memory.input().pointee(lane).filter(|_| scalar.is_pointer());
-                let provenance = object.map_or(Provenance::NONE, |(object, _)| Provenance {
+                let provenance = object.map_or(Provenance::None, |(object, _)| Provenance::Pointer {
+                    object: object as u32,
                     readonly: attributes.readonly,
-                    ..Provenance::of(object)
                 });
                 let datum = match lane {
                     Lane::Bits(bits) => Datum { provenance, ..Datum::sure(bits) },

@@ -3,10 +3,12 @@
 use smallvec::SmallVec;
 
 use super::{Access, Domain, Interpreter, Stop, lane_type};
-use crate::ir::{Aggregate, Align, Flags, Lane, LaneOp, Op, Operation, Scalar, Slot, Type, Value, ValueData};
+use crate::ir::{
+    Aggregate, Align, Flags, Lane, LaneOp, Operation, Routine, Scalar, Slot, Type, Value, ValueData,
+};
 
 /// The most bytes that one instruction may touch, since each byte is a lane of its own here.
-const MAX_ACCESS: u64 = 1 << 16;
+pub(super) const MAX_ACCESS: u64 = 1 << 16;
 
 impl<D: Domain> Interpreter<'_, D> {
     pub(super) fn bitcast(&mut self, value: Value, to: Type) {
@@ -46,7 +48,7 @@ impl<D: Domain> Interpreter<'_, D> {
     }
 
     /// Runs a `memcpy` or a `memset`.
-    pub(super) fn fill(&mut self, inst: Value, size: u64) -> Result<(), Stop> {
+    pub(super) fn fill(&mut self, inst: Value, routine: Routine, size: u64) -> Result<(), Stop> {
         if size == 0 {
             return Ok(());
         }
@@ -57,9 +59,9 @@ impl<D: Domain> Interpreter<'_, D> {
             Access { pointer, size, align, ty: Type::Void }
         };
         let mut bytes = Vec::with_capacity(size);
-        match self.function[inst].op {
-            Op::MemSet(_) => bytes.resize(size, from),
-            _ => self.domain.load(access(from, 1), &mut bytes)?,
+        match routine {
+            Routine::Fill => bytes.resize(size, from),
+            Routine::Copy => self.domain.load(access(from, 1), &mut bytes)?,
         }
         self.domain.store(access(to, 0), &bytes)
     }

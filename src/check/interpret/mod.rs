@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 
 use super::program::{Program, lane_types};
 use crate::ir::{
-    Align, Block, Flags, Function, Global, IntPredicate, Lane, LaneOp, Op, Opaque, Operation, Scalar, Slot,
-    Symbol, Type, Value, ValueData,
+    Align, Block, Flags, Function, Global, IntPredicate, Lane, LaneOp, Op, Opaque, Operation, Routine,
+    Scalar, Slot, Symbol, Type, Value, ValueData,
 };
 
 /// Why a run ends before it returns.
@@ -60,6 +60,9 @@ pub(super) trait Domain {
     fn guard(&mut self, lane: Self::Lane, condition: Self::Lane) -> Self::Lane;
     /// Makes it undefined behaviour, called `fault`, for `lane` to be poison or undef.
     fn require(&mut self, lane: Self::Lane, fault: &'static str) -> Result<(), Stop>;
+
+    /// The value of a lane that gives the size of an access, if the domain can follow such an access.
+    fn size(&mut self, lane: Self::Lane) -> Result<Option<u64>, Stop>;
 
     /// One step of a `getelementptr` with these flags.
     fn offset(&mut self, pointer: Self::Lane, bytes: Self::Lane, flags: Flags) -> Self::Lane;
@@ -229,23 +232,38 @@ impl<'p, D: Domain> Interpreter<'p, D> {
             Op::Store(align) => self.store(args[0], args[1], *align)?,
             Op::Alloca(size, align) => self.result.push(self.domain.alloca(data, *size, *align)?),
             Op::Gep(source) => self.gep(data, *source)?,
-            Op::MemCopy(size) | Op::MemSet(size) => self.fill(inst, *size)?,
+            Op::MemCopy(size) => self.fill(inst, Routine::Copy, *size)?,
+            Op::MemSet(size) => self.fill(inst, Routine::Fill, *size)?,
             Op::Assume => {
                 let condition = self.get(args[0])[0];
                 let held = self.domain.guard(condition, condition);
                 self.domain.require(held, "a failed `assume`")?;
+                (1..args.len()).try_for_each(|position| self.argument(inst, position).map(drop))?;
             }
-            Op::Opaque(opaque) => {
-                let mut lanes = Vec::new();
-                for position in 0..args.len() {
-                    let types = lane_types(self.function[args[position]].ty);
-                    lanes.extend(self.argument(inst, position)?.into_iter().zip(types));
-                }
-                self.result = self.domain.opaque(opaque, &lanes, data.ty)?;
-            }
+            Op::Opaque(opaque) => self.opaque(inst, opaque)?,
             op => unreachable!("{op:?} is expanded, or run by the caller"),
         }
         self.finish(inst)
+    }
+
+    fn opaque(&mut self, inst: Value, opaque: &Opaque) -> Result<(), Stop> {
+        let data = &self.function[inst];
+        if let Some(routine) = opaque.routine
+            && let Some(size) = self.domain.size(self.get(data.args[2])[0])?
+        {
+            // That an input makes the size too large says nothing of the function.
+            return if size > bytes::MAX_ACCESS {
+                Err(Stop::OutOfFuel)
+            } else {
+                self.fill(inst, routine, size)
+            };
+        }
+        let mut lanes = Vec::new();
+        for (position, &arg) in data.args.iter().enumerate() {
+            lanes.extend(self.argument(inst, position)?.into_iter().zip(lane_types(self.function[arg].ty)));
+        }
+        self.result = self.domain.opaque(opaque, &lanes, data.ty)?;
+        Ok(())
     }
 
     /// Moves the finished result to its place.

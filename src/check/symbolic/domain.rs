@@ -94,7 +94,9 @@ impl<'c, 'p> Symbolic<'c, 'p> {
     /// `lane`, which is also poison if `hazards` hold. A lane that always is has no bits to speak of.
     pub fn poisoned(&mut self, lane: Symbol, hazards: Set) -> Symbol {
         match self.context.hazards.either(lane.poison, hazards) {
-            Set::FULL => Symbol { poison: Set::FULL, ..self.sure(Head::Undef, self.context.terms[lane.value].width) },
+            Set::FULL => {
+                Symbol { poison: Set::FULL, ..self.sure(Head::Undef, self.context.terms[lane.value].width) }
+            }
             poison => Symbol { poison, ..lane },
         }
     }
@@ -115,9 +117,20 @@ impl<'c, 'p> Symbolic<'c, 'p> {
     }
 
     /// Notes an event. Unless it `may_end` the run, undefined behaviour may move across it.
-    pub fn checkpoint(&mut self, event: Event, lanes: impl IntoIterator<Item = Symbol>, memory: Option<Term>, may_end: bool) {
+    pub fn checkpoint(
+        &mut self,
+        event: Event,
+        lanes: impl IntoIterator<Item = Symbol>,
+        memory: Option<Term>,
+        may_end: bool,
+    ) {
         let lanes = lanes.into_iter().map(|lane| self.settle_parts(lane)).collect();
-        self.checkpoints.push(Checkpoint { event, lanes, memory, undefined: may_end.then_some(self.undefined) });
+        self.checkpoints.push(Checkpoint {
+            event,
+            lanes,
+            memory,
+            undefined: may_end.then_some(self.undefined),
+        });
     }
 }
 
@@ -156,7 +169,8 @@ impl Domain for Symbolic<'_, '_> {
 
     fn concat(&mut self, parts: &[(Symbol, u32)]) -> Symbol {
         let values: SmallVec<[_; 16]> = parts.iter().map(|(part, _)| part.value).collect();
-        let poison = parts.iter().fold(Set::EMPTY, |all, (part, _)| self.context.hazards.either(all, part.poison));
+        let poison =
+            parts.iter().fold(Set::EMPTY, |all, (part, _)| self.context.hazards.either(all, part.poison));
         let value = self.context.terms.concat(&values);
         self.poisoned(Symbol { value, poison }, Set::EMPTY)
     }
@@ -180,6 +194,10 @@ impl Domain for Symbolic<'_, '_> {
         self.forbid(undef);
         self.forbid(lane.poison);
         Ok(())
+    }
+
+    fn size(&mut self, _: Symbol) -> Result<Option<u64>, Stop> {
+        Ok(None)
     }
 
     fn offset(&mut self, pointer: Symbol, bytes: Symbol, flags: Flags) -> Symbol {
@@ -212,7 +230,12 @@ impl Domain for Symbolic<'_, '_> {
     }
 
     /// Two instructions with equal text, given operands and memory that refine, give results that do.
-    fn opaque(&mut self, opaque: &Opaque, args: &[(Symbol, Scalar)], result: Type) -> Result<Vec<Symbol>, Stop> {
+    fn opaque(
+        &mut self,
+        opaque: &Opaque,
+        args: &[(Symbol, Scalar)],
+        result: Type,
+    ) -> Result<Vec<Symbol>, Stop> {
         let writes = opaque.effects.contains(Effects::WRITES);
         // A `phi` has operands that are not computed yet, and `readonly` cannot be shown of a call.
         if opaque.name.as_str() == "phi" || writes && self.context.adds_readonly() {

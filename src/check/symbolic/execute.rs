@@ -40,7 +40,8 @@ pub(super) fn execute(context: &mut Context, side: Side, classes: &mut Classes) 
     classes.restart(side);
     let (pairing, mut domain) = (context.pairing, Symbolic::new(context, side));
     let arguments = domain.arguments(program);
-    let mut executor = Executor { interpreter: Interpreter::new(program, domain), program, cfg, ends: SecondaryMap::new() };
+    let mut executor =
+        Executor { interpreter: Interpreter::new(program, domain), program, cfg, ends: SecondaryMap::new() };
     executor.interpreter.enter(&arguments)?;
     let loops = match pairing {
         Pairing::ByBlock => executor.by_block(classes)?,
@@ -55,7 +56,8 @@ impl Symbolic<'_, '_> {
         for ((ty, own), (_, source)) in program.params().zip(self.context.programs[0].params()) {
             for scalar in lane_types(ty) {
                 let (head, width) = (Head::Argument(lanes.len() as u32), scalar.bits());
-                let lane = if source.noundef { self.sure(head, width) } else { self.unknown(head, &[], width) };
+                let lane =
+                    if source.noundef { self.sure(head, width) } else { self.unknown(head, &[], width) };
                 if own.dereferenceable > 0 {
                     self.dereference(lane.value, own.dereferenceable);
                 }
@@ -124,7 +126,8 @@ impl Executor<'_, '_> {
 
     /// The different predecessors of `block`, in order.
     fn predecessors(&self, block: Block) -> Vec<(Rank, Block)> {
-        let ranked = self.cfg.predecessors(block).iter().filter_map(|&from| Some((self.cfg.rank(from)?, from)));
+        let ranked =
+            self.cfg.predecessors(block).iter().filter_map(|&from| Some((self.cfg.rank(from)?, from)));
         let mut predecessors: Vec<_> = ranked.collect();
         predecessors.dedup();
         predecessors
@@ -132,16 +135,25 @@ impl Executor<'_, '_> {
 
     fn begin(&mut self, rank: Rank, block: Block, predecessors: &[(Rank, Block)]) {
         let domain = &mut self.interpreter.domain;
-        let Some(dominator) = self.cfg.dominator(block).and_then(|dominator| self.ends[dominator].as_ref()) else { return };
+        let Some(dominator) = self.cfg.dominator(block).and_then(|dominator| self.ends[dominator].as_ref())
+        else {
+            return;
+        };
         (domain.rank, domain.opaques, domain.undefined) = (rank, 0, dominator.undefined);
         let inherits = predecessors.len() == 1 || !domain.context.writes_memory;
-        domain.memory = Memory::new(if inherits { dominator.memory } else { domain.sure(Head::Memory(rank, 0), 0).value });
+        domain.memory = Memory::new(if inherits {
+            dominator.memory
+        } else {
+            domain.sure(Head::Memory(rank, 0), 0).value
+        });
     }
 
     fn loop_phis(&mut self, rank: Rank, block: Block, classes: &mut Classes) -> Vec<Symbol> {
         let types = self.interpreter.phis(block).flat_map(|phi| lane_types(self.program.function[phi].ty));
         let domain = &mut self.interpreter.domain;
-        types.map(|ty| domain.unknown(Head::Phi(rank, classes.next(domain.side, ty.bits())), &[], ty.bits())).collect()
+        types
+            .map(|ty| domain.unknown(Head::Phi(rank, classes.next(domain.side, ty.bits())), &[], ty.bits()))
+            .collect()
     }
 
     fn end(&mut self, block: Block, exit: Exit<Symbol>) {
@@ -149,7 +161,11 @@ impl Executor<'_, '_> {
         let successors = self.program.function.successors(block).iter().filter_map(|&to| self.cfg.rank(to));
         let (event, lanes, memory) = match exit {
             Exit::Return(lanes) => (Event::Return, lanes, domain.final_snapshot()),
-            Exit::Goto(cases, _) => (Event::Goto(successors.collect()), cases.iter().map(|case| case.0).collect(), domain.snapshot()),
+            Exit::Goto(cases, _) => (
+                Event::Goto(successors.collect()),
+                cases.iter().map(|case| case.0).collect(),
+                domain.snapshot(),
+            ),
             Exit::Opaque => (Event::Goto(successors.collect()), Vec::new(), domain.snapshot()),
         };
         domain.checkpoint(event, lanes, Some(memory), true);
@@ -164,10 +180,12 @@ impl Executor<'_, '_> {
                 let edges = self.ends[from].iter().flat_map(|end| &end.edges);
                 edges.filter(|edge| edge.0 == block).map(move |edge| (edge.1, from))
             });
-            let options: Vec<_> = edges.map(|(taken, from)| (taken, self.interpreter.incoming(block, from))).collect();
+            let options: Vec<_> =
+                edges.map(|(taken, from)| (taken, self.interpreter.incoming(block, from))).collect();
             let domain = &mut self.interpreter.domain;
             let start = domain.context.terms.bits(options.is_empty().into(), 1);
-            let mut reached = options.iter().fold(start, |any, option| domain.logic(LaneOp::Or, any, option.0));
+            let mut reached =
+                options.iter().fold(start, |any, option| domain.logic(LaneOp::Or, any, option.0));
             let phis = domain.first_of(options);
             let exit = self.interpreter.run(block, &phis)?;
             let domain = &mut self.interpreter.domain;

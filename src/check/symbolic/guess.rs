@@ -16,7 +16,8 @@ impl Context<'_> {
         let mut pairs = self.written_pairs();
         pairs.extend(obligations.iter().rev().map(|it| (it.source.value, it.target.value)));
         while let Some((source, target)) = pairs.pop() {
-            let comparable = self.terms.traits(source).open && self.terms[source].width == self.terms[target].width;
+            let comparable =
+                self.terms.traits(source).open && self.terms[source].width == self.terms[target].width;
             if comparable && seen.insert((source, target)) {
                 self.descend(source, target, &mut pairs);
             }
@@ -28,12 +29,20 @@ impl Context<'_> {
     fn written_pairs(&mut self) -> Vec<(Term, Term)> {
         let writes = || self.writes.all.iter();
         let targets = writes().filter(|(_, written)| written.target.is_some());
-        let targets: FxHashMap<_, _> = targets.map(|(it, _)| ((it.rank, it.base, it.offset), it.value)).collect();
-        let sources = writes().rev().filter(|(it, written)| !written.source.is_empty() && self.terms.traits(it.value).open);
+        let targets: FxHashMap<_, _> =
+            targets.map(|(it, _)| ((it.rank, it.base, it.offset), it.value)).collect();
+        let sources = writes()
+            .rev()
+            .filter(|(it, written)| !written.source.is_empty() && self.terms.traits(it.value).open);
         let sources: Vec<_> = sources.map(|(write, _)| *write).collect();
         let pair = |write: super::memory::Write| {
             let written = targets.get(&(write.rank, write.base, write.offset)).copied();
-            (write.value, written.unwrap_or_else(|| self.terms.make(Head::Load(write.offset), &[write.below, write.base], 8)))
+            (
+                write.value,
+                written.unwrap_or_else(|| {
+                    self.terms.make(Head::Load(write.offset), &[write.below, write.base], 8)
+                }),
+            )
         };
         sources.into_iter().map(pair).collect()
     }
@@ -45,7 +54,8 @@ impl Context<'_> {
                 if *head != Head::Undef {
                     self.guesses.entry(number).or_insert(target);
                 }
-                let operand = if matches!(head, Head::Frozen(..)) { theirs.args.first() } else { Some(&target) };
+                let operand =
+                    if matches!(head, Head::Frozen(..)) { theirs.args.first() } else { Some(&target) };
                 pairs.extend(ours.args.first().copied().zip(operand.copied()));
             }
             (Head::Concat, _) => {
@@ -58,8 +68,13 @@ impl Context<'_> {
             }
             (Head::Apply(a), Head::Apply(b)) if a.op == b.op || a.op.swapped() == Some(b.op) => {
                 let shape = |term: Term| self.terms.traits(term).shape;
-                let score = |x: usize, y: usize| u8::from(ours.args[x] == theirs.args[y]) + u8::from(shape(ours.args[x]) == shape(theirs.args[y]));
-                if a.op != b.op || a.op.swapped() == Some(a.op) && score(0, 1) + score(1, 0) > score(0, 0) + score(1, 1) {
+                let score = |x: usize, y: usize| {
+                    u8::from(ours.args[x] == theirs.args[y])
+                        + u8::from(shape(ours.args[x]) == shape(theirs.args[y]))
+                };
+                if a.op != b.op
+                    || a.op.swapped() == Some(a.op) && score(0, 1) + score(1, 0) > score(0, 0) + score(1, 1)
+                {
                     theirs.args.swap(0, 1);
                 }
                 pairs.extend(ours.args.into_iter().zip(theirs.args));
@@ -73,7 +88,9 @@ impl Context<'_> {
             }
             (a, b) if a == b => pairs.extend(ours.args.into_iter().zip(theirs.args)),
             // If one arm is free, it can be what the other is.
-            (Head::Apply(a), _) if a.op == LaneOp::Select => pairs.extend(ours.args[1..].iter().map(|&arm| (arm, target))),
+            (Head::Apply(a), _) if a.op == LaneOp::Select => {
+                pairs.extend(ours.args[1..].iter().map(|&arm| (arm, target)))
+            }
             _ => {}
         }
     }

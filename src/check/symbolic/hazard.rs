@@ -53,8 +53,12 @@ impl Hazards {
         let (number, new) = self.all.insert_full(hazard);
         if new {
             match self.all[number] {
-                Hazard::When(condition, set) => self.by_condition.entry(condition).or_default().push((number, set)),
-                Hazard::Beyond(base, offset) => drop(self.by_base.entry(base).or_default().insert(offset, number)),
+                Hazard::When(condition, set) => {
+                    self.by_condition.entry(condition).or_default().push((number, set))
+                }
+                Hazard::Beyond(base, offset) => {
+                    drop(self.by_base.entry(base).or_default().insert(offset, number))
+                }
                 _ => {}
             }
             self.singles.push(self.sets.single(number));
@@ -75,7 +79,8 @@ impl Hazards {
 
     /// Whether `hazard` is one of `set`'s own.
     pub fn lists(&self, set: Set, hazard: &Hazard) -> bool {
-        set == Set::FULL || self.all.get_index_of(hazard).is_some_and(|number| self.sets.contains(set, number))
+        set == Set::FULL
+            || self.all.get_index_of(hazard).is_some_and(|number| self.sets.contains(set, number))
     }
 
     /// Whether `effect` or `excuse` is sure to hold whenever `cause` does.
@@ -106,9 +111,16 @@ impl Hazards {
                         let mut alike = Set::EMPTY;
                         for &(number, set) in &self.by_condition[&condition] {
                             self.work += 1;
-                            alike = if self.sets.contains(effect, number) { self.sets.union(alike, set) } else { alike };
+                            alike = if self.sets.contains(effect, number) {
+                                self.sets.union(alike, set)
+                            } else {
+                                alike
+                            };
                         }
-                        goals.push((inner, if thorough || alike == Set::EMPTY { self.either(alike, effect) } else { alike }));
+                        goals.push((
+                            inner,
+                            if thorough || alike == Set::EMPTY { self.either(alike, effect) } else { alike },
+                        ));
                     }
                     Hazard::Beyond(base, offset) if self.encloses(effect, base, offset) => {}
                     _ => return false,
@@ -123,7 +135,8 @@ impl Hazards {
     fn encloses(&self, set: Set, base: Term, offset: i64) -> bool {
         let listed = |(&other, &number): (&i64, &usize)| self.sets.contains(set, number).then_some(other);
         let offsets = &self.by_base[&base];
-        let ends = offsets.range(..offset).rev().find_map(listed).zip(offsets.range(offset..).find_map(listed));
+        let ends =
+            offsets.range(..offset).rev().find_map(listed).zip(offsets.range(offset..).find_map(listed));
         // Further apart, the two might reach the same object by wrapping around.
         ends.is_some_and(|(low, high)| high.checked_sub(low).is_some())
     }

@@ -53,7 +53,13 @@ impl Symbolic<'_, '_> {
         let (condition, a, b) = (args[0], args[1], args[2]);
         let picked = match self.context.terms.constant(condition.value) {
             _ if condition.poison == Set::FULL || a == b => a,
-            Some(bits) => if bits == 1 { a } else { b },
+            Some(bits) => {
+                if bits == 1 {
+                    a
+                } else {
+                    b
+                }
+            }
             None if a.poison == Set::FULL && b.poison == Set::FULL => a,
             None => {
                 let values = [condition, a, b].map(|arg| self.settle(arg));
@@ -84,7 +90,11 @@ impl Symbolic<'_, '_> {
             self.context.hazards.either(equal, if also == Set::FULL { lane.poison } else { Set::EMPTY })
         };
         let zero = is(divisor, 0, Set::FULL);
-        let least = if matches!(op, LaneOp::SDiv | LaneOp::SRem) { is(dividend, ty.sign_bit(), Set::FULL) } else { Set::EMPTY };
+        let least = if matches!(op, LaneOp::SDiv | LaneOp::SRem) {
+            is(dividend, ty.sign_bit(), Set::FULL)
+        } else {
+            Set::EMPTY
+        };
         let overflows = is(divisor, ty.ones(), least);
         self.forbid(zero);
         self.forbid(overflows);
@@ -100,16 +110,26 @@ impl Symbolic<'_, '_> {
         if let Some(result) = terms.evaluate(operation.with(promises), args) {
             return if result == Evaluation::Poison { Set::FULL } else { Set::EMPTY };
         }
-        let (Operation { op, from: ty, .. }, (operation, args)) = (operation, terms.oriented(operation, args));
+        let (Operation { op, from: ty, .. }, (operation, args)) =
+            (operation, terms.oriented(operation, args));
         let (last, mut set) = (terms.constant(args[args.len() - 1]), Set::EMPTY);
         let shifts = matches!(op, LaneOp::Shl | LaneOp::LShr | LaneOp::AShr);
         match last {
             Some(amount) if shifts && amount >= ty.bits().into() => return Set::FULL,
-            Some(bits) if ty.is_int() && ty != Scalar::BOOL && (shifts || op.combines_in_any_order()) && bits == units(op, ty).0 => {
+            Some(bits)
+                if ty.is_int()
+                    && ty != Scalar::BOOL
+                    && (shifts || op.combines_in_any_order())
+                    && bits == units(op, ty).0 =>
+            {
                 return Set::EMPTY;
             }
-            None if shifts => set = hazards.of(Hazard::Breaks(Operation::plain(LaneOp::Shl, ty), args[1..].into())),
-            _ if !shifts && operation.is_partial() => set = hazards.of(Hazard::Breaks(operation.with(Flags::empty()), args.clone())),
+            None if shifts => {
+                set = hazards.of(Hazard::Breaks(Operation::plain(LaneOp::Shl, ty), args[1..].into()))
+            }
+            _ if !shifts && operation.is_partial() => {
+                set = hazards.of(Hazard::Breaks(operation.with(Flags::empty()), args.clone()))
+            }
             _ => {}
         }
         for flag in promises.iter() {
@@ -117,9 +137,14 @@ impl Symbolic<'_, '_> {
             let hazard = match (op, last) {
                 // As a factor, the highest bit is negative.
                 (LaneOp::Shl, Some(amount)) if flag == Flags::NUW || amount + 1 < ty.bits().into() => {
-                    Hazard::Breaks(like(LaneOp::Mul, flag), [args[0], terms.bits(1 << amount, ty.bits())][..].into())
+                    Hazard::Breaks(
+                        like(LaneOp::Mul, flag),
+                        [args[0], terms.bits(1 << amount, ty.bits())][..].into(),
+                    )
                 }
-                (LaneOp::ICmp(_), _) => Hazard::Breaks(like(LaneOp::ICmp(IntPredicate::Eq), flag), args.clone()),
+                (LaneOp::ICmp(_), _) => {
+                    Hazard::Breaks(like(LaneOp::ICmp(IntPredicate::Eq), flag), args.clone())
+                }
                 // Only operands that share a bit can overflow when they are added.
                 (LaneOp::Or, _) => {
                     for wrap in Flags::WRAP.iter() {
@@ -139,7 +164,8 @@ impl Symbolic<'_, '_> {
     fn follow_precedent(&mut self, operation: Operation, args: &[Term]) -> Operation {
         let (licences, plain) = (operation.flags & Operation::LICENCES, operation.with(Flags::empty()));
         let Context { terms, precedents, programs, .. } = &mut *self.context;
-        let sums = matches!(operation.op, LaneOp::Add | LaneOp::Or) && programs[0].flags.contains(Flags::DISJOINT);
+        let sums =
+            matches!(operation.op, LaneOp::Add | LaneOp::Or) && programs[0].flags.contains(Flags::DISJOINT);
         if licences.is_empty() && !sums {
             return plain;
         }
@@ -153,7 +179,12 @@ impl Symbolic<'_, '_> {
                 return if adds { Operation { op: LaneOp::Add, ..plain } } else { plain };
             }
             Side::Source => {
-                let used = precedents.licences.get(&key).into_iter().flatten().filter(|&&used| licences.contains(used));
+                let used = precedents
+                    .licences
+                    .get(&key)
+                    .into_iter()
+                    .flatten()
+                    .filter(|&&used| licences.contains(used));
                 return plain.with(used.copied().max_by_key(Flags::bits).unwrap_or_default());
             }
         }
@@ -197,13 +228,16 @@ impl Symbolic<'_, '_> {
     /// What an earlier run suggests for a choice of the source, if the source can know it by now.
     fn guessed(&self, number: u32, width: u32) -> Option<Term> {
         let guess = self.context.guesses.get(&number).copied();
-        guess.filter(|&term| self.context.terms[term].width == width && self.context.is_available(term, self.rank))
+        guess.filter(|&term| {
+            self.context.terms[term].width == width && self.context.is_available(term, self.rank)
+        })
     }
 
     fn freeze(&mut self, lane: Symbol) -> Symbol {
         let lane = self.settle_parts(lane);
         let (number, node) = (self.next_choice(), &self.context.terms[lane.value]);
-        let (width, is_free, traits) = (node.width, node.head == Head::Undef, self.context.terms.traits(lane.value));
+        let (width, is_free, traits) =
+            (node.width, node.head == Head::Undef, self.context.terms.traits(lane.value));
         let operand = if is_free { &[] } else { std::slice::from_ref(&lane.value) };
         let value = match self.side {
             _ if lane.poison == Set::EMPTY && !traits.fickle && !traits.open => lane.value,
@@ -215,10 +249,12 @@ impl Symbolic<'_, '_> {
                 frozen
             }
             Side::Source => {
-                let chosen = self.guessed(number, width).or_else(|| match self.context.precedents.frozen.get(&lane.value) {
-                    _ if is_free || traits.open => None,
-                    Some(frozen) => (frozen.len() == 1).then(|| frozen[0]),
-                    None => Some(lane.value),
+                let chosen = self.guessed(number, width).or_else(|| {
+                    match self.context.precedents.frozen.get(&lane.value) {
+                        _ if is_free || traits.open => None,
+                        Some(frozen) => (frozen.len() == 1).then(|| frozen[0]),
+                        None => Some(lane.value),
+                    }
                 });
                 let chosen = chosen.filter(|&term| self.may_freeze_to(lane, term));
                 chosen.unwrap_or_else(|| self.context.terms.make(Head::Open(number), operand, width))
@@ -231,8 +267,12 @@ impl Symbolic<'_, '_> {
     fn may_freeze_to(&mut self, lane: Symbol, term: Term) -> bool {
         let available = self.context.is_available(term, self.rank);
         let Context { terms, hazards, precedents, .. } = &mut *self.context;
-        let mut refines = |theirs: &Symbol| theirs.value == lane.value && hazards.implies(theirs.poison, lane.poison, self.undefined);
-        let fits = terms[lane.value].head == Head::Undef || term == lane.value || precedents.thawed.get(&term).is_some_and(&mut refines);
+        let mut refines = |theirs: &Symbol| {
+            theirs.value == lane.value && hazards.implies(theirs.poison, lane.poison, self.undefined)
+        };
+        let fits = terms[lane.value].head == Head::Undef
+            || term == lane.value
+            || precedents.thawed.get(&term).is_some_and(&mut refines);
         available && fits && !terms.traits(term).fickle
     }
 }

@@ -102,7 +102,8 @@ impl Symbolic<'_, '_> {
     fn snapshot_of(&mut self, wanted: impl Fn(Region) -> bool) -> Term {
         let (Memory { world, layers }, terms) = (&self.memory, &mut self.context.terms);
         let layers = layers.iter().filter(|(region, _)| wanted(**region));
-        let mut parts: Vec<_> = layers.map(|(_, layer)| layer.term(terms, self.rank)).filter(|part| part != world).collect();
+        let mut parts: Vec<_> =
+            layers.map(|(_, layer)| layer.term(terms, self.rank)).filter(|part| part != world).collect();
         if parts.is_empty() {
             return *world;
         }
@@ -133,9 +134,11 @@ impl Symbolic<'_, '_> {
         let is_initial = memory == self.context.initial_memory();
         let constant = match &self.context.terms[self.context.terms.root(base)].head {
             Head::Alloca(_) if is_initial => return self.sure(Head::Undef, 8),
-            Head::Global(global) if base == self.context.terms.root(base) => {
-                global.contents.as_ref().and_then(|contents| contents.get(usize::try_from(offset).ok()?)).copied()
-            }
+            Head::Global(global) if base == self.context.terms.root(base) => global
+                .contents
+                .as_ref()
+                .and_then(|contents| contents.get(usize::try_from(offset).ok()?))
+                .copied(),
             _ => None,
         };
         match constant {
@@ -147,7 +150,8 @@ impl Symbolic<'_, '_> {
     pub fn write(&mut self, access: Access<Symbol>, bytes: &[Symbol]) -> Result<(), Stop> {
         let (region, base, start) = self.reach(access)?;
         let root = self.context.terms.root(base);
-        let newly_readonly = self.context.promises(root).is_some_and(|[before, after]| after.readonly && !before.readonly);
+        let newly_readonly =
+            self.context.promises(root).is_some_and(|[before, after]| after.readonly && !before.readonly);
         if newly_readonly || region == Region::Anywhere && self.context.adds_readonly() {
             return Err(Stop::Unmodelled("a store beside a new `readonly`".into()));
         }
@@ -157,7 +161,8 @@ impl Symbolic<'_, '_> {
         let mut layer = match self.memory.layers.remove(&region) {
             Some(layer) if layer.base == base => layer,
             other => {
-                let below = other.map_or(self.memory.world, |layer| layer.term(&mut self.context.terms, self.rank));
+                let below =
+                    other.map_or(self.memory.world, |layer| layer.term(&mut self.context.terms, self.rank));
                 Layer { below, base, bytes: FxHashMap::default(), writes: Set::EMPTY }
             }
         };
@@ -169,23 +174,30 @@ impl Symbolic<'_, '_> {
     }
 
     fn write_byte(&mut self, layer: &mut Layer, offset: i64, byte: Symbol) {
-        let write = Write { rank: self.rank, below: layer.below, base: layer.base, offset, value: self.settle(byte) };
+        let write =
+            Write { rank: self.rank, below: layer.below, base: layer.base, offset, value: self.settle(byte) };
         let Context { terms, hazards, writes: Writes { all, sets }, .. } = &mut *self.context;
         if let Some((_, number)) = layer.bytes.remove(&offset) {
             let overwritten = sets.single(number);
             layer.writes = sets.difference(layer.writes, overwritten);
         }
         // The source need not write back a byte as it was, and does not unless the target does.
-        let as_it_was = terms[write.value].head == Head::Load(offset) && terms[write.value].args[..] == [layer.below, layer.base];
+        let as_it_was = terms[write.value].head == Head::Load(offset)
+            && terms[write.value].args[..] == [layer.below, layer.base];
         let needless = as_it_was && hazards.lists(byte.poison, &Hazard::Poison(write.value));
-        if self.side == Side::Source && needless && all.get(&write).is_none_or(|written| written.target.is_none()) {
+        if self.side == Side::Source
+            && needless
+            && all.get(&write).is_none_or(|written| written.target.is_none())
+        {
             return;
         }
         let entry = all.entry(write);
         let (number, written) = (entry.index(), entry.or_default());
         match self.side {
             Side::Source => written.source.push((byte.poison, self.undefined)),
-            Side::Target => written.target = Some(hazards.either(written.target.unwrap_or_default(), byte.poison)),
+            Side::Target => {
+                written.target = Some(hazards.either(written.target.unwrap_or_default(), byte.poison))
+            }
         }
         let single = sets.single(number);
         layer.writes = sets.union(layer.writes, single);
@@ -229,13 +241,17 @@ impl Symbolic<'_, '_> {
         let size = match &self.context.terms[base].head {
             Head::Alloca(slot) => Some(slot.size),
             Head::Global(global) => global.size,
-            _ => self.context.promises(base).map(|[promised, _]| promised.dereferenceable.max(promised.byval.unwrap_or(0))),
+            _ => self
+                .context
+                .promises(base)
+                .map(|[promised, _]| promised.dereferenceable.max(promised.byval.unwrap_or(0))),
         };
         size.filter(|&size| size > 0)
     }
 
     fn beyond(&mut self, base: Term, offset: i64) -> Set {
-        let within = self.extent(base).zip(u64::try_from(offset).ok()).is_some_and(|(size, offset)| offset <= size);
+        let within =
+            self.extent(base).zip(u64::try_from(offset).ok()).is_some_and(|(size, offset)| offset <= size);
         if within { Set::EMPTY } else { self.context.hazards.of(Hazard::Beyond(base, offset)) }
     }
 
@@ -265,7 +281,8 @@ impl Symbolic<'_, '_> {
             Head::Global(global) => global.align.at(offset),
             _ => Align::BYTE,
         };
-        let needed = (given.bytes().ilog2() + 1..=align.bytes().ilog2()).filter_map(|log| Align::new(1 << log));
+        let needed =
+            (given.bytes().ilog2() + 1..=align.bytes().ilog2()).filter_map(|log| Align::new(1 << log));
         needed.fold(Set::EMPTY, |set, align| {
             self.context.hazards.or(set, Hazard::Misaligned(base, offset as u64 % align.bytes(), align))
         })
@@ -274,6 +291,10 @@ impl Symbolic<'_, '_> {
 
 impl Layer {
     fn term(&self, terms: &mut super::term::Terms, rank: Rank) -> Term {
-        if self.writes == Set::EMPTY { self.below } else { terms.make(Head::Written(rank, self.writes), &[], 0) }
+        if self.writes == Set::EMPTY {
+            self.below
+        } else {
+            terms.make(Head::Written(rank, self.writes), &[], 0)
+        }
     }
 }

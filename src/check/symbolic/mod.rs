@@ -78,7 +78,9 @@ struct Context<'p> {
 /// Whether `target` is shown to refine `source`, which has the same signature.
 pub(super) fn proves(source: &Program, target: &Program) -> bool {
     let programs = [source, target];
-    let promised = |((_, before), (_, after)): ((_, &Attributes), (_, &Attributes))| before.noalias >= after.noalias && before.byval == after.byval;
+    let promised = |((_, before), (_, after)): ((_, &Attributes), (_, &Attributes))| {
+        before.noalias >= after.noalias && before.byval == after.byval
+    };
     if !source.params().zip(target.params()).all(promised) {
         return false;
     }
@@ -86,10 +88,13 @@ pub(super) fn proves(source: &Program, target: &Program) -> bool {
     let packs_bits = |program: &&Program| {
         let function = &program.function;
         let is_odd = |value| function[value].ty.lane().is_some_and(|lane| lane.bits() % 8 != 0);
-        function.insts().any(|inst| function[inst].op == Op::Bitcast && (is_odd(inst) || is_odd(function[inst].args[0])))
+        function
+            .insts()
+            .any(|inst| function[inst].op == Op::Bitcast && (is_odd(inst) || is_odd(function[inst].args[0])))
     };
     let forms = [Form::Plain, Form::Thorough(8)].into_iter();
-    let mut forms = forms.chain(std::iter::once(Form::Thorough(1)).filter(|_| programs.iter().any(packs_bits)));
+    let mut forms =
+        forms.chain(std::iter::once(Form::Thorough(1)).filter(|_| programs.iter().any(packs_bits)));
     forms.any(|form| {
         [Pairing::ByBlock, Pairing::Flattened].into_iter().any(|pairing| {
             let mut context = Context::new(programs, &cfgs, pairing, form);
@@ -100,14 +105,24 @@ pub(super) fn proves(source: &Program, target: &Program) -> bool {
 
 impl<'p> Context<'p> {
     fn new(programs: [&'p Program<'p>; 2], cfgs: &'p [Cfg; 2], pairing: Pairing, form: Form) -> Self {
-        let ops = || programs.iter().flat_map(|program| program.function.insts().map(|inst| &program.function[inst].op));
+        let ops = || {
+            programs
+                .iter()
+                .flat_map(|program| program.function.insts().map(|inst| &program.function[inst].op))
+        };
         let params = programs[0].params().zip(programs[1].params());
-        let loops = |cfg: &Cfg| cfg.order().iter().any(|&to| cfg.predecessors(to).iter().any(|&from| cfg.rank(from) >= cfg.rank(to)));
+        let loops = |cfg: &Cfg| {
+            cfg.order()
+                .iter()
+                .any(|&to| cfg.predecessors(to).iter().any(|&from| cfg.rank(from) >= cfg.rank(to)))
+        };
         Self {
             programs,
             cfgs,
             pairing,
-            promises: params.flat_map(|((ty, before), (_, after))| lane_types(ty).map(move |_| [before, after])).collect(),
+            promises: params
+                .flat_map(|((ty, before), (_, after))| lane_types(ty).map(move |_| [before, after]))
+                .collect(),
             has_loops: cfgs.iter().any(loops),
             writes_memory: ops().any(|op| op.effects().contains(Effects::WRITES)),
             may_free: ops().any(|op| matches!(op, Op::Opaque(_)) && op.effects().contains(Effects::WRITES)),
@@ -121,10 +136,17 @@ impl<'p> Context<'p> {
 
     fn suits_pairing(&self) -> bool {
         let [source, target] = self.cfgs.each_ref().map(|cfg| cfg.order().len());
-        let is_opaque = |program: &&Program| program.function.insts().any(|inst| matches!(program.function[inst].op, Op::Opaque(_)));
+        let is_opaque = |program: &&Program| {
+            program.function.insts().any(|inst| matches!(program.function[inst].op, Op::Opaque(_)))
+        };
         match self.pairing {
             Pairing::ByBlock => source == target,
-            Pairing::Flattened => source + target > 2 && !self.has_loops && !self.writes_memory && !self.programs.iter().any(is_opaque),
+            Pairing::Flattened => {
+                source + target > 2
+                    && !self.has_loops
+                    && !self.writes_memory
+                    && !self.programs.iter().any(is_opaque)
+            }
         }
     }
 
@@ -142,7 +164,10 @@ impl<'p> Context<'p> {
         };
         for _ in 0..GUESS_ROUNDS {
             let Some((obligations, points_agree)) = self.compare(&source, &target, &classes) else { break };
-            if points_agree && obligations.iter().all(|obligation| self.meets(obligation)) && self.writes_refine() {
+            if points_agree
+                && obligations.iter().all(|obligation| self.meets(obligation))
+                && self.writes_refine()
+            {
                 return Ok(true);
             }
             if !self.guess(&obligations) {
@@ -156,7 +181,12 @@ impl<'p> Context<'p> {
 
     /// The lanes that must refine, and whether memory and undefined behaviour do. `None` if the
     /// two functions do not pass the same checkpoints.
-    fn compare(&mut self, source: &Execution, target: &Execution, classes: &Classes) -> Option<(Vec<Obligation>, bool)> {
+    fn compare(
+        &mut self,
+        source: &Execution,
+        target: &Execution,
+        classes: &Classes,
+    ) -> Option<(Vec<Obligation>, bool)> {
         if source.checkpoints.iter().find_map(|point| point.undefined) == Some(Set::FULL) {
             return Some((Vec::new(), true));
         }
@@ -167,7 +197,10 @@ impl<'p> Context<'p> {
             (alike && ours.undefined.is_some() == theirs.undefined.is_some()).then_some(())?;
             excuse = ours.undefined.unwrap_or(excuse);
             agree &= excuse == Set::FULL || ours.memory == theirs.memory;
-            agree = agree && theirs.undefined.is_none_or(|undefined| self.hazards.implies(undefined, excuse, Set::EMPTY));
+            agree = agree
+                && theirs
+                    .undefined
+                    .is_none_or(|undefined| self.hazards.implies(undefined, excuse, Set::EMPTY));
             let lanes = ours.lanes.iter().zip(&theirs.lanes);
             obligations.extend(lanes.map(|(&source, &target)| Obligation { source, target, excuse }));
         }
@@ -176,7 +209,9 @@ impl<'p> Context<'p> {
     }
 
     fn meets(&mut self, &Obligation { source, target, excuse }: &Obligation) -> bool {
-        let same = source.value == target.value || self.terms[source.value].head == Head::Undef || excuse == Set::FULL;
+        let same = source.value == target.value
+            || self.terms[source.value].head == Head::Undef
+            || excuse == Set::FULL;
         same && self.hazards.implies(target.poison, source.poison, excuse)
     }
 
@@ -193,7 +228,11 @@ impl<'p> Context<'p> {
 
     /// The attributes on both sides, if `term` is an argument.
     fn promises(&self, term: Term) -> Option<[&'p Attributes; 2]> {
-        if let Head::Argument(lane) = self.terms[term].head { Some(self.promises[lane as usize]) } else { None }
+        if let Head::Argument(lane) = self.terms[term].head {
+            Some(self.promises[lane as usize])
+        } else {
+            None
+        }
     }
 
     fn adds_readonly(&self) -> bool {

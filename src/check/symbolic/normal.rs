@@ -39,7 +39,9 @@ impl Terms {
                 self.combine(Add, to, a, negated)
             }
             (Sub, _) if self.surely_equal(a, args[1]) => self.bits(0, width),
-            (Sub, _) => self.flatten(Add, to, [(a, 1), (args[1], to.ones())]).unwrap_or_else(|| self.node(operation, args)),
+            (Sub, _) => self
+                .flatten(Add, to, [(a, 1), (args[1], to.ones())])
+                .unwrap_or_else(|| self.node(operation, args)),
             (ICmp(predicate), _) => self.compare(predicate, from, a, args[1]),
             (Select, _) => self.select(operation, a, args[1], args[2]),
             _ if op.combines_in_any_order() => self.combine(op, to, a, args[1]),
@@ -79,7 +81,8 @@ impl Terms {
 
     /// The operands of `term`, if it applies `op` to two.
     fn operands(&self, term: Term, op: LaneOp) -> Option<[Term; 2]> {
-        matches!(self[term].head, Head::Apply(operation) if operation.op == op).then(|| [0, 1].map(|i| self[term].args[i]))
+        matches!(self[term].head, Head::Apply(operation) if operation.op == op)
+            .then(|| [0, 1].map(|i| self[term].args[i]))
     }
 
     pub fn not(&mut self, condition: Term) -> Term {
@@ -104,7 +107,8 @@ impl Terms {
             Sgt | Sle => (Slt, [b, a], predicate == Sle),
         };
         let least = if is == Slt { ty.sign_bit() } else { 0 };
-        let never = is != Eq && (self.constant(b) == Some(least) || self.constant(a) == Some(least ^ ty.ones()));
+        let never =
+            is != Eq && (self.constant(b) == Some(least) || self.constant(a) == Some(least ^ ty.ones()));
         if never || self.surely_equal(a, b) {
             return self.bits(((is == Eq) != negate).into(), 1);
         }
@@ -123,12 +127,16 @@ impl Terms {
         }
         for (less, min, max) in [(IntPredicate::Ult, UMin, UMax), (IntPredicate::Slt, SMin, SMax)] {
             let compared = self.operands(condition, ICmp(less));
-            if operation.to.is_int() && !self.traits(condition).fickle && (compared == Some([a, b]) || compared == Some([b, a])) {
+            if operation.to.is_int()
+                && !self.traits(condition).fickle
+                && (compared == Some([a, b]) || compared == Some([b, a]))
+            {
                 return self.combine(if compared == Some([a, b]) { min } else { max }, operation.to, a, b);
             }
         }
         // The type of the arms is no matter, unless a flag looks at them.
-        let ty = if operation.flags.is_empty() { Scalar::Int(operation.to.bits() as u8) } else { operation.to };
+        let ty =
+            if operation.flags.is_empty() { Scalar::Int(operation.to.bits() as u8) } else { operation.to };
         self.node(Operation { from: ty, to: ty, ..operation }, &[condition, a, b])
     }
 
@@ -148,7 +156,11 @@ impl Terms {
             Some(1) if op == Xor && self.negated(a).is_some() => return self[a].args[0],
             _ if op == Xor && self.surely_equal(a, b) => return self.bits(0, width),
             _ if absorbing.is_some() && op != Mul && self.surely_equal(a, b) => return a,
-            _ if op == Or && [(a, b), (b, a)].iter().any(|&(x, y)| self.negated(x).is_some_and(|x| self.surely_equal(x, y))) => {
+            _ if op == Or
+                && [(a, b), (b, a)]
+                    .iter()
+                    .any(|&(x, y)| self.negated(x).is_some_and(|x| self.surely_equal(x, y))) =>
+            {
                 return self.bits(1, 1);
             }
             _ => {}
@@ -197,10 +209,16 @@ impl Terms {
                 _ => 1,
             };
             match self.constant(term) {
-                Some(bits) if op == LaneOp::Add => constant = constant.wrapping_add(bits.wrapping_mul(count)) & ty.ones(),
+                Some(bits) if op == LaneOp::Add => {
+                    constant = constant.wrapping_add(bits.wrapping_mul(count)) & ty.ones()
+                }
                 Some(bits) => {
                     for _ in run {
-                        let Evaluation::Bits(next) = Operation::plain(op, ty).eval_certain([constant, bits, 0])? else { return None };
+                        let Evaluation::Bits(next) =
+                            Operation::plain(op, ty).eval_certain([constant, bits, 0])?
+                        else {
+                            return None;
+                        };
                         constant = next;
                     }
                 }
@@ -212,11 +230,14 @@ impl Terms {
             _ if merged.is_empty() || Some(constant) == absorbing => return Some(last),
             [(term, 1)] if constant == identity => return Some(term),
             // A negation keeps the form by which other rules know it.
-            [(term, 1)] if op == LaneOp::Xor && ty == Scalar::BOOL => return Some(self.node(Operation::plain(op, ty), &[term, last])),
+            [(term, 1)] if op == LaneOp::Xor && ty == Scalar::BOOL => {
+                return Some(self.node(Operation::plain(op, ty), &[term, last]));
+            }
             _ if merged.len() > MAX_OPERANDS => return None,
             _ => merged.extend((constant != identity).then_some((last, 1))),
         }
-        let args: Vec<_> = merged.into_iter().flat_map(|(term, count)| [term, self.bits(count, 128)]).collect();
+        let args: Vec<_> =
+            merged.into_iter().flat_map(|(term, count)| [term, self.bits(count, 128)]).collect();
         Some(self.make(Head::Many(op), &args, ty.bits()))
     }
 
@@ -250,7 +271,11 @@ impl Terms {
     pub fn concat(&mut self, parts: &[Term]) -> Term {
         let mut flat = SmallVec::<[Term; 16]>::new();
         for part in parts.iter().filter(|&&part| self[part].width > 0) {
-            flat.extend_from_slice(if self[*part].head == Head::Concat { &self[*part].args } else { std::slice::from_ref(part) });
+            flat.extend_from_slice(if self[*part].head == Head::Concat {
+                &self[*part].args
+            } else {
+                std::slice::from_ref(part)
+            });
         }
         let mut joined = SmallVec::<[Term; 16]>::new();
         for part in flat {
@@ -269,7 +294,9 @@ impl Terms {
         match (&low.head, &high.head) {
             (Head::Bits(a), Head::Bits(b)) => Some(self.bits(a | b << low.width, width)),
             (Head::Undef, Head::Undef) => Some(self.make(Head::Undef, &[], width)),
-            (&Head::Slice(a), &Head::Slice(b)) if low.args == high.args && a + low.width == b => Some(self.slice(low.args[0], a, width)),
+            (&Head::Slice(a), &Head::Slice(b)) if low.args == high.args && a + low.width == b => {
+                Some(self.slice(low.args[0], a, width))
+            }
             _ => None,
         }
     }
@@ -293,7 +320,11 @@ impl Terms {
             offset = offset.wrapping_add(bits as i64);
         } else {
             let root = self.root(base);
-            let sum = if root == base { bytes } else { self.combine(LaneOp::Add, Scalar::I64, self[base].args[1], bytes) };
+            let sum = if root == base {
+                bytes
+            } else {
+                self.combine(LaneOp::Add, Scalar::I64, self[base].args[1], bytes)
+            };
             base = self.make(Head::Indexed, &[root, sum], 64);
         }
         if offset == 0 { base } else { self.make(Head::Offset(offset), &[base], 64) }

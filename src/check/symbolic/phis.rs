@@ -45,9 +45,13 @@ impl Classes {
                 let shapes: Vec<_> = lane.edges.iter().map(|edge| terms.traits(edge.0.value).shape).collect();
                 let parts = parts.entry((lane.rank, *class)).or_default();
                 // Where the source has poison or undef, the target may have anything.
-                let fits = |others: &[u64]| shapes.iter().zip(others).all(|(&own, &other)| own == other || own == Terms::WILD);
+                let fits = |others: &[u64]| {
+                    shapes.iter().zip(others).all(|(&own, &other)| own == other || own == Terms::WILD)
+                };
                 let is_wild = side == Side::Source && shapes.contains(&Terms::WILD);
-                let found = parts.get(&shapes).or_else(|| parts.iter().take_while(|_| is_wild).find(|part| fits(part.0)).map(|part| part.1));
+                let found = parts.get(&shapes).or_else(|| {
+                    parts.iter().take_while(|_| is_wild).find(|part| fits(part.0)).map(|part| part.1)
+                });
                 *class = found.copied().unwrap_or_else(|| {
                     parts.insert(shapes, count);
                     count += 1;
@@ -66,14 +70,18 @@ impl Classes {
     /// What must hold for the classes to hold: on each edge, each lane of the source is refined by
     /// one lane that stands for all of the target's. `None` if those differ among themselves.
     pub fn obligations(&self, context: &mut Context, lanes: [&[Incoming]; 2]) -> Option<Vec<Obligation>> {
-        let (mut standing, mut obligations) = (FxHashMap::<(Rank, u32, usize), Symbol>::default(), Vec::new());
+        let (mut standing, mut obligations) =
+            (FxHashMap::<(Rank, u32, usize), Symbol>::default(), Vec::new());
         for side in [Side::Target, Side::Source] {
             for (&class, incoming) in self.of[side as usize].iter().zip(lanes[side as usize]) {
                 for (edge, &(lane, excuse)) in incoming.edges.iter().enumerate() {
                     let key = (incoming.rank, class, edge);
                     let Some(all) = standing.get_mut(&key) else {
                         // A class without a lane of the target is taken never to be poison.
-                        standing.insert(key, if side == Side::Target { lane } else { Symbol { poison: Set::EMPTY, ..lane } });
+                        standing.insert(
+                            key,
+                            if side == Side::Target { lane } else { Symbol { poison: Set::EMPTY, ..lane } },
+                        );
                         continue;
                     };
                     if side == Side::Source {

@@ -62,7 +62,9 @@ impl Sets {
         loop {
             (set, number) = match self.nodes[set.0 as usize] {
                 Node::Leaf(bits) => return number < 64 && bits >> number & 1 == 1,
-                Node::Fork(bit, low, high) => (if number >> bit & 1 == 1 { high } else { low }, number & !(1 << bit)),
+                Node::Fork(bit, low, high) => {
+                    (if number >> bit & 1 == 1 { high } else { low }, number & !(1 << bit))
+                }
             };
         }
     }
@@ -71,7 +73,9 @@ impl Sets {
         let (mut members, mut stack) = (Vec::new(), vec![(set, 0)]);
         while let Some((set, base)) = stack.pop() {
             match self.nodes[set.0 as usize] {
-                Node::Leaf(bits) => members.extend((0..64).filter(|bit| bits >> bit & 1 == 1).map(|bit| base + bit)),
+                Node::Leaf(bits) => {
+                    members.extend((0..64).filter(|bit| bits >> bit & 1 == 1).map(|bit| base + bit))
+                }
                 Node::Fork(bit, low, high) => stack.extend([(low, base), (high, base | 1 << bit)]),
             }
         }
@@ -126,7 +130,8 @@ mod tests {
         }
         for _ in 0..500 {
             let [(a, x), (b, y)] = [(); 2].map(|()| known[rng.usize(..known.len())].clone());
-            let (set, model) = if rng.u8(..3) > 0 { (sets.union(a, b), &x | &y) } else { (sets.difference(a, b), &x - &y) };
+            let (set, model) =
+                if rng.u8(..3) > 0 { (sets.union(a, b), &x | &y) } else { (sets.difference(a, b), &x - &y) };
             assert_eq!(sets.members(set).into_iter().collect::<BTreeSet<_>>(), model);
             assert!((0..300).all(|number| sets.contains(set, number) == model.contains(&number)));
             assert!(known.iter().all(|(other, its)| (*other == set) == (*its == model)));

@@ -171,7 +171,9 @@ impl Terms {
         (traits.rank, traits.fickle) = match *head {
             Head::Undef => (0, true),
             Head::Memory(0, 0) => (0, false),
-            Head::Phi(rank, _) | Head::Whim(rank, _) | Head::Memory(rank, _) | Head::Written(rank, _) => (rank, true),
+            Head::Phi(rank, _) | Head::Whim(rank, _) | Head::Memory(rank, _) | Head::Written(rank, _) => {
+                (rank, true)
+            }
             Head::Edge(rank, _) | Head::Result(rank, ..) | Head::Frozen(rank, _) => (rank, false),
             _ => (traits.rank, traits.fickle),
         };
