@@ -63,7 +63,8 @@ fn check_blocks(function: &Function) -> Result<Places> {
     if function.blocks.is_empty() {
         return fault(None, "a function needs a block");
     }
-    let mut places = Places::with_capacity(function.values.len());
+    let mut places = Places::new();
+    places.resize(function.values.len());
     for (block, data) in &function.blocks {
         if data.insts.is_empty() {
             return fault(None, format!("{block} is empty"));

@@ -31,6 +31,18 @@ impl<'a> Name<'a> {
         }
     }
 
+    /// Writes the name without its sigil.
+    pub fn write(&self, f: &mut impl Write) -> fmt::Result {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Text(text) if text.bytes().all(is_plain) && text.starts_with(|c: char| !c.is_numeric()) => {
+                f.write_str(text)
+            }
+            Self::Text(text) => write!(f, "{}", Quoted(text.as_bytes())),
+        }
+    }
+
     /// The name, unless it is a number.
     pub fn text(&self) -> Option<&str> {
         match self {
@@ -56,14 +68,7 @@ impl<'a> From<&'a str> for Name<'a> {
 
 impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_');
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Text(text) if text.bytes().all(is_plain) && text.starts_with(|c: char| !c.is_numeric()) => {
-                f.write_str(text)
-            }
-            Self::Text(text) => Quoted(text.as_bytes()).fmt(f),
-        }
+        self.write(f)
     }
 }
 

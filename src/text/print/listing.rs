@@ -33,12 +33,9 @@ pub struct Listing<'f> {
 impl<'f> Listing<'f> {
     /// Names everything in `function`. What was read keeps its name before what was added.
     pub fn new(function: &'f Function) -> Self {
-        let mut listing = Self {
-            function,
-            may_splat: false,
-            values: SecondaryMap::with_capacity(function.values.len()),
-            blocks: SecondaryMap::new(),
-        };
+        let mut listing =
+            Self { function, may_splat: false, values: SecondaryMap::new(), blocks: SecondaryMap::new() };
+        listing.values.resize(function.values.len());
         let mut taken = FxHashSet::with_capacity_and_hasher(function.values.len(), Default::default());
         let mut clashes = 0;
         let mut distinct = |name: Option<&'f str>| {
@@ -138,16 +135,22 @@ impl<'f> Listing<'f> {
     /// Writes `%name = ` if the instruction has a result.
     pub(super) fn write_result(&self, out: &mut String, inst: Value) {
         if let Some(name) = &self.values[inst] {
-            put!(out, "%{name} = ");
+            out.push('%');
+            let _ = name.write(out);
+            out.push_str(" = ");
         }
     }
 
     /// Writes the text `span` of `inst`, under the present names and with the present operands.
     pub(super) fn write_as_read(&self, out: &mut String, inst: Value, source: &Source, mut span: Span) {
-        if source.text.as_bytes()[span.start as usize] == b'%' {
-            span.start = Cursor::within(&source.text, span).peek().peek().start();
-        }
+        let (text, start) = (&source.text[span.range()], out.len());
         self.write_result(out, inst);
+        if text.starts_with('%') {
+            span.start = match text.strip_prefix(&out[start..]) {
+                Some(rest) => span.end - rest.len() as u32,
+                None => Cursor::within(&source.text, span).peek().peek().start(),
+            };
+        }
         self.respell(out, source, span, &self.function[inst].args);
     }
 

@@ -92,7 +92,10 @@ impl Reader<'_> {
             }
             (Kind::Word, "splat", Type::Vector(lane, count)) => {
                 self.cursor.advance();
-                let is_known = self.parenthesised(|reader| reader.element(lane.into(), lanes))?;
+                let is_known = self.parenthesised(|reader| {
+                    reader.element_type(lane.into())?;
+                    reader.lanes(lane.into(), lanes)
+                })?;
                 if let Some(&last) = lanes.last() {
                     lanes.extend(std::iter::repeat_n(last, count as usize - 1));
                 }
@@ -153,10 +156,18 @@ impl Reader<'_> {
         if !openers.iter().all(|&opener| self.cursor.eat(opener)) {
             return Err(self.mismatch(ty));
         }
+        let is_numeric = !self.informal && ty.lane().is_some_and(|lane| !lane.is_pointer());
+        let lane_spelling = is_numeric.then(|| self.cursor.text());
         let (mut is_known, mut found) = (true, 0);
         while found < count && (found == 0 || self.cursor.eat(Kind::Comma)) {
-            let element = ty.lane().map(Type::from).or_else(|| ty.field(found as u32));
-            is_known &= self.element(element.unwrap_or(Type::Void), lanes)?;
+            let element = ty.lane().map(Type::from).or_else(|| ty.field(found as u32)).unwrap_or(Type::Void);
+            // A type of one token that was right for the first lane is right for the others.
+            if found > 0 && lane_spelling == Some(self.cursor.text()) {
+                self.cursor.advance();
+            } else {
+                self.element_type(element)?;
+            }
+            is_known &= self.lanes(element, lanes)?;
             found += 1;
         }
         if self.cursor.kind == Kind::Comma || found < count && self.cursor.kind.is_closer() {
@@ -169,12 +180,7 @@ impl Reader<'_> {
         Ok(is_known)
     }
 
-    /// Reads `ty` and a constant of it.
-    fn element(&mut self, ty: Type, lanes: &mut Vec<Lane>) -> Result<bool> {
-        self.element_type(ty)?;
-        self.lanes(ty, lanes)
-    }
-
+    /// Passes the type `ty`, which a person may leave out.
     fn element_type(&mut self, ty: Type) -> Result<()> {
         if self.informal {
             let spelling = ty.to_string();
