@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::address::{Provenance, SEES_ADDRESS, keeps_pointers_whole};
 use super::{Datum, DoubtId, Trace};
@@ -222,7 +223,7 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    /// Draws the lanes of a load of `ty` that are read for the first time.
+    /// Draws every byte that a load of `ty` reads for the first time, by whole lanes where it can.
     fn draw(&mut self, object: usize, range: Range<i64>, ty: Type) {
         let Supply::Growing(input, sampler) = &mut self.supply else { return };
         let lane = match ty.lane().filter(|lane| lane.bits().is_multiple_of(8)) {
@@ -230,23 +231,22 @@ impl<'a> Memory<'a> {
             None => input.buffers.get(object).and_then(|buffer| buffer.element).unwrap_or(Scalar::I8),
         };
         let (size, within) = (lane.bits() as usize / 8, if ty.shape().is_some() { ty } else { lane.by(2) });
-        for offset in range.clone().step_by(size) {
-            let Some(buffer) = input.buffers.get(object).filter(|buffer| buffer.constant().is_none()) else {
-                return;
-            };
-            if (offset..offset + size as i64)
-                .any(|offset| offset >= range.end || buffer.get(offset) != Byte::Unset)
-            {
+        for start in range.clone().step_by(size) {
+            let Some(buffer) = input.buffers.get(object).filter(|buffer| buffer.constant().is_none()) else { return };
+            let unset = (start..range.end.min(start + size as i64)).filter(|&offset| buffer.get(offset) == Byte::Unset);
+            let unset: SmallVec<[i64; 16]> = unset.collect();
+            if unset.len() < size {
+                for offset in unset {
+                    input.buffers[object].set(offset, Scalar::I8, sampler.lane(Scalar::I8, Scalar::I8.by(2)));
+                }
                 continue;
             }
             let drawn = match lane.is_pointer() {
-                true if input.buffers.len() < FIRST_LOCAL => {
-                    Lane::Bits(input.add(Buffer::new(Kind::Elastic)).into())
-                }
+                true if input.buffers.len() < FIRST_LOCAL => Lane::Bits(input.add(Buffer::new(Kind::Elastic)).into()),
                 true => Lane::Bits(0),
                 false => sampler.lane(lane, within),
             };
-            input.buffers[object].set(offset, lane, drawn);
+            input.buffers[object].set(start, lane, drawn);
         }
     }
 

@@ -57,7 +57,7 @@ impl Hazards {
                     self.by_condition.entry(condition).or_default().push((number, set))
                 }
                 Hazard::Beyond(base, offset) => {
-                    drop(self.by_base.entry(base).or_default().insert(offset, number))
+                    _ = self.by_base.entry(base).or_default().insert(offset, number)
                 }
                 _ => {}
             }

@@ -171,7 +171,7 @@ impl Symbolic<'_, '_> {
         }
         let key = terms.oriented(plain, args);
         match self.side {
-            Side::Target if sums => drop(precedents.sums.insert((operation.op, key.1))),
+            Side::Target if sums => _ = precedents.sums.insert((operation.op, key.1)),
             Side::Target => precedents.licences.entry(key).or_default().push(licences),
             Side::Source if sums => {
                 let did = |op| precedents.sums.contains(&(op, key.1.clone()));
