@@ -59,3 +59,10 @@ define i16 @constant_data(i3 %i) {
   %r = load i16, ptr %at
   ret i16 %r
 }
+
+define void @sizes_that_vary(ptr %p, ptr %q, i5 %n) {
+  %size = zext i5 %n to i32
+  call void @llvm.memcpy.p0.p0.i32(ptr %p, ptr %q, i32 %size, i1 false)
+  call void @llvm.memset.p0.i32(ptr %q, i8 7, i32 %size, i1 false)
+  ret void
+}

@@ -1,18 +1,17 @@
 //! One function's machine code, before it has an address.
 
-use std::cell::RefCell;
-
 use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::control::ControlPlane;
+
+use cranelift_codegen::FinalizedRelocTarget;
 use cranelift_codegen::ir::{self as clif, ExternalName};
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_entity::EntityRef;
 use cranelift_module::Linkage;
 
 use super::graph::Body;
 use super::lower::lower;
 use super::symbol::Symbol;
-use super::{Convention, Error, isa};
+use super::{Convention, Error, context, isa};
 use crate::ir::{self, Function};
 use crate::target::Target;
 
@@ -59,43 +58,27 @@ impl Code {
         target: Target,
         isa: &dyn TargetIsa,
     ) -> Result<Self, Error> {
-        thread_local! {
-            /// Its tables keep their memory from one function to the next.
-            static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
-        }
-        CONTEXT.with_borrow_mut(|context| {
-            context.clear();
-            context.func = body.func;
-            context
-                .compile(isa, &mut ControlPlane::default())
-                .map_err(|error| Error::cranelift(error.inner))?;
-            let compiled = context.take_compiled_code().expect("it has just been compiled");
-            let relocations = compiled.buffer.relocs().iter().map(|reloc| {
-                let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = reloc.target else {
-                    return Err(Error::Cranelift(format!("the code needs {}", reloc.target.display(None))));
-                };
-                let symbol =
-                    body.symbols[context.func.params.user_named_funcs()[name].index as usize].clone();
-                Ok(Relocation { offset: reloc.offset, kind: reloc.kind, symbol, addend: reloc.addend })
-            });
-            let mut code = Self {
-                name: convention.symbol(function),
-                target,
-                linkage: match function.linkage {
-                    ir::Linkage::External => Linkage::Export,
-                    ir::Linkage::Hidden => Linkage::Hidden,
-                    ir::Linkage::Local => Linkage::Local,
-                    ir::Linkage::Weak | ir::Linkage::Copy => Linkage::Preemptible,
-                },
-                signature: context.func.signature.clone(),
-                bytes: compiled.code_buffer().to_vec(),
-                alignment: compiled.buffer.alignment.max(isa.function_alignment().preferred).into(),
-                relocations: relocations.collect::<Result<_, _>>()?,
-                block_starts: compiled.bb_starts,
+        let signature = body.func.signature.clone();
+        let compiled = context::compile(body.func, isa)?;
+        let relocations = compiled.buffer.relocs().iter().map(|reloc| {
+            let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = reloc.target else {
+                return Err(Error::Cranelift(format!("the code needs {}", reloc.target.display(None))));
             };
-            code.align_loop(&compiled.bb_edges);
-            Ok(code)
-        })
+            let symbol = body.symbols[name.index()].clone();
+            Ok(Relocation { offset: reloc.offset, kind: reloc.kind, symbol, addend: reloc.addend })
+        });
+        let mut code = Self {
+            name: convention.symbol(function),
+            target,
+            linkage: linkage(function.linkage),
+            signature,
+            bytes: compiled.code_buffer().to_vec(),
+            alignment: compiled.buffer.alignment.max(isa.function_alignment().preferred).into(),
+            relocations: relocations.collect::<Result<_, _>>()?,
+            block_starts: compiled.bb_starts,
+        };
+        code.align_loop(&compiled.bb_edges);
+        Ok(code)
     }
 
     /// Shifts the code so that its shortest loop lies in as few cache lines as it can. Cranelift aligns
@@ -138,6 +121,15 @@ impl Code {
     /// The offsets at which the linker puts an address, each with the name of what it points to.
     pub fn references(&self) -> impl Iterator<Item = (u32, &str)> {
         self.relocations.iter().map(|relocation| (relocation.offset, relocation.symbol.name()))
+    }
+}
+
+fn linkage(linkage: ir::Linkage) -> Linkage {
+    match linkage {
+        ir::Linkage::External => Linkage::Export,
+        ir::Linkage::Hidden => Linkage::Hidden,
+        ir::Linkage::Local => Linkage::Local,
+        ir::Linkage::Weak | ir::Linkage::Copy => Linkage::Preemptible,
     }
 }
 

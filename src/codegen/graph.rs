@@ -7,6 +7,7 @@
 use std::cell::RefCell;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{
     self as clif, Block, Endianness, Inst, InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value,
     types,
@@ -18,6 +19,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::access::{Access, Region};
+use super::context::blank_function;
 use super::node::Node;
 use super::symbol::{Routine, Symbol};
 use crate::target::Target;
@@ -67,7 +69,9 @@ struct State {
     body: Body,
     block: Option<Block>,
     numbers: FxHashMap<(InstructionData, Type, bool), Value>,
-    constants: FxHashMap<u128, clif::Constant>,
+    constants: FxHashMap<(u128, Type), Value>,
+    /// The bits of each value that is a constant.
+    bits: SecondaryMap<Value, Option<u128>>,
     masks: FxHashMap<[u8; 16], clif::Immediate>,
     /// What the current block has lately read from or written to memory.
     contents: Vec<(Access, Value)>,
@@ -76,16 +80,33 @@ struct State {
 /// How many accesses are remembered. It bounds the work for each load and store.
 const REMEMBERED: usize = 32;
 
+/// The tables start with room for a kernel of the usual size.
+const USUAL_SIZE: usize = 128;
+
+impl Body {
+    fn add(&mut self, role: Role, data: InstructionData, ty: Type) -> Value {
+        let inst = self.func.dfg.make_inst(data);
+        self.func.dfg.make_inst_results(inst, ty);
+        self.roles[inst] = role;
+        self.func.dfg.first_result(inst)
+    }
+}
+
 impl Graph {
     pub fn new(signature: clif::Signature, target: Target, isa: &dyn TargetIsa, has_loop: bool) -> Self {
-        let func = clif::Function::with_name_signature(clif::UserFuncName::default(), signature);
+        let mut func = blank_function();
+        func.signature = signature;
+        let (mut roles, mut bits) = (SecondaryMap::new(), SecondaryMap::new());
+        roles.resize(USUAL_SIZE);
+        bits.resize(USUAL_SIZE);
         let state = State {
-            body: Body { func, roles: SecondaryMap::new(), symbols: IndexSet::default() },
+            body: Body { func, roles, symbols: IndexSet::default() },
             block: None,
-            numbers: FxHashMap::with_capacity_and_hasher(128, FxBuildHasher),
-            constants: FxHashMap::default(),
+            numbers: FxHashMap::with_capacity_and_hasher(USUAL_SIZE, FxBuildHasher),
+            constants: FxHashMap::with_capacity_and_hasher(USUAL_SIZE / 8, FxBuildHasher),
+            bits,
             masks: FxHashMap::default(),
-            contents: Vec::new(),
+            contents: Vec::with_capacity(REMEMBERED),
         };
         Self { target, has_loop, position_independent: isa.flags().is_pic(), state: RefCell::new(state) }
     }
@@ -116,41 +137,52 @@ impl Graph {
     /// The result of a pure instruction whose controlling type is `ty`.
     pub fn pure(&self, role: Role, data: InstructionData, ty: Type) -> Node<'_> {
         let State { body, numbers, .. } = &mut *self.state.borrow_mut();
-        let value = *numbers.entry((data, ty, role == Role::Absorbed)).or_insert_with(|| {
-            let inst = body.func.dfg.make_inst(data);
-            body.func.dfg.make_inst_results(inst, ty);
-            body.roles[inst] = role;
-            body.func.dfg.first_result(inst)
-        });
+        let value =
+            *numbers.entry((data, ty, role == Role::Absorbed)).or_insert_with(|| body.add(role, data, ty));
         Node { graph: self, value, ty: body.func.dfg.value_type(value) }
     }
 
     /// The constant of type `ty` that has the low bits of `bits`.
     pub fn constant(&self, ty: Type, bits: u128) -> Node<'_> {
         let bits = bits & ones(ty.bits());
+        let known = self.state.borrow().constants.get(&(bits, ty)).copied();
+        let value = known.unwrap_or_else(|| {
+            let (data, controlling) = self.instruction_for(ty, bits);
+            let state = &mut *self.state.borrow_mut();
+            let value = state.body.add(
+                if ty.is_vector() { Role::Constant } else { Role::Floating },
+                data,
+                controlling,
+            );
+            state.constants.insert((bits, ty), value);
+            state.bits[value] = Some(bits);
+            value
+        });
+        Node { graph: self, value, ty }
+    }
+
+    fn instruction_for(&self, ty: Type, bits: u128) -> (InstructionData, Type) {
         let data = match ty {
             types::I128 => {
-                return self.constant(types::I64, bits).concat(self.constant(types::I64, bits >> 64));
+                let args = [bits, bits >> 64].map(|half| self.constant(types::I64, half).value);
+                return (InstructionData::Binary { opcode: Opcode::Iconcat, args }, types::I64);
             }
-            types::F32 => InstructionData::UnaryIeee32 {
-                opcode: Opcode::F32const,
-                imm: clif::immediates::Ieee32::with_bits(bits as u32),
-            },
-            types::F64 => InstructionData::UnaryIeee64 {
-                opcode: Opcode::F64const,
-                imm: clif::immediates::Ieee64::with_bits(bits as u64),
-            },
+            types::F32 => {
+                InstructionData::UnaryIeee32 { opcode: Opcode::F32const, imm: Ieee32::with_bits(bits as u32) }
+            }
+            types::F64 => {
+                InstructionData::UnaryIeee64 { opcode: Opcode::F64const, imm: Ieee64::with_bits(bits as u64) }
+            }
             _ if ty.is_int() => {
                 InstructionData::UnaryImm { opcode: Opcode::Iconst, imm: (bits as i64).into() }
             }
             _ => {
-                let State { body, constants, .. } = &mut *self.state.borrow_mut();
-                let add = || body.func.dfg.constants.insert(bits.to_le_bytes()[..].into());
-                let constant_handle = *constants.entry(bits).or_insert_with(add);
+                let constant_handle =
+                    self.with_func(|func| func.dfg.constants.insert(bits.to_le_bytes()[..].into()));
                 InstructionData::UnaryConst { opcode: Opcode::Vconst, constant_handle }
             }
         };
-        self.pure(if ty.is_vector() { Role::Constant } else { Role::Floating }, data, ty)
+        (data, ty)
     }
 
     /// The constant of type `ty` whose lanes are given by their index.
@@ -162,19 +194,7 @@ impl Graph {
 
     /// The bits of `value`, if it is a constant.
     pub fn bits(&self, value: Value) -> Option<u128> {
-        match self.definition(value)? {
-            InstructionData::UnaryImm { imm, .. } => Some((imm.bits() as u64).into()),
-            InstructionData::UnaryIeee32 { imm, .. } => Some(imm.bits().into()),
-            InstructionData::UnaryIeee64 { imm, .. } => Some(imm.bits().into()),
-            InstructionData::UnaryConst { constant_handle, .. } => {
-                let dfg = &self.state.borrow().body.func.dfg;
-                dfg.constants.get(constant_handle).as_slice().try_into().ok().map(u128::from_le_bytes)
-            }
-            InstructionData::Binary { opcode: Opcode::Iconcat, args: [low, high] } => {
-                Some(self.bits(low)? | self.bits(high)? << 64)
-            }
-            _ => None,
-        }
+        self.state.borrow().bits[value]
     }
 
     /// Cranelift's `shuffle`, with this very mask.
@@ -215,6 +235,7 @@ impl Graph {
 
     fn name(&self, symbol: Symbol) -> clif::ExternalName {
         let body = &mut self.state.borrow_mut().body;
+        // Cranelift numbers the names in the order that it first sees them, as `symbols` does.
         let index = body.symbols.insert_full(symbol).0 as u32;
         clif::ExternalName::user(
             body.func.declare_imported_user_function(clif::UserExternalName::new(0, index)),

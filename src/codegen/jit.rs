@@ -1,5 +1,7 @@
 //! Runs functions in this process.
 
+use std::borrow::Cow;
+
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, default_libcall_names};
@@ -9,7 +11,7 @@ use super::link::Linker;
 use super::lower::lower;
 use super::symbol::{Symbol, routines};
 use super::{Code, Convention, Error, isa};
-use crate::ir::Function;
+use crate::ir::{Function, Op, Value};
 use crate::target::Target;
 
 /// The most stack that a function may take: half of what Rust gives a new thread.
@@ -21,7 +23,8 @@ type Entry = unsafe extern "C" fn(arguments: *const u8, result: *mut u8);
 /// their memory.
 ///
 /// Their code reaches nothing else in the process but the [`routines`]: a function that calls
-/// another, or names a global that is not a constant, is refused.
+/// another, or names a global that is not a constant, is refused. The exception is a call that never
+/// returns, such as a panic, which becomes a trap.
 pub struct Jit {
     /// It is there until the drop, which needs it by value.
     module: Option<JITModule>,
@@ -65,6 +68,7 @@ impl Jit {
     ///
     /// `arguments` must be readable and `result` writable as [`Convention::Packed`] says, and the IR
     /// must define the function's behaviour on those arguments and on the memory that they point to.
+    /// The run must not reach a call that never returns.
     ///
     /// # Panics
     ///
@@ -89,9 +93,23 @@ pub fn supports(function: &Function, target: Target) -> Result<(), Error> {
     lower_closed(function, target, &**isa::for_objects(target)).map(drop)
 }
 
+/// `function` with only a trap in each block that leads through an opaque instruction to `unreachable`,
+/// as a failed bounds check does. The entry block stays, so that it is refused.
+fn without_panics(function: &Function) -> Cow<'_, Function> {
+    let op = |&inst: &Value| function.values.get(inst).map(|data| &data.op);
+    let mut result = Cow::Borrowed(function);
+    for (block, data) in function.blocks.iter().skip(1) {
+        let has_opaque = data.insts.iter().any(|inst| matches!(op(inst), Some(Op::Opaque(_))));
+        if has_opaque && data.insts.last().and_then(op) == Some(&Op::Unreachable) {
+            result.to_mut().blocks[block].insts.drain(..data.insts.len() - 1);
+        }
+    }
+    result
+}
+
 /// Lowers a function that must need nothing from the process but some stack.
 fn lower_closed(function: &Function, target: Target, isa: &dyn TargetIsa) -> Result<Body, Error> {
-    let body = lower(function, Convention::Packed, target, isa)?;
+    let body = lower(&without_panics(function), Convention::Packed, target, isa)?;
     let is_foreign = |symbol: &&Symbol| matches!(symbol, Symbol::Global(global) if global.contents.is_none());
     if let Some(symbol) = body.symbols.iter().find(is_foreign) {
         return Err(Error::Global(symbol.name().into()));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, Opcode, TrapCode, types};
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -40,17 +40,10 @@ pub(super) fn lower(
     if function.layout.big_endian {
         return Err(Error::BigEndian);
     }
-    let mut function =
+    let function =
         function.expand_intrinsics(|function, call| intrinsic::rule_for(function, call, target).is_some());
     let cfg = Cfg::new(&function);
-    let mut uses = Uses::new(&function, &cfg)?;
-    // What cancels in one sum may leave another with fewer users, and a loop with nothing to carry.
-    for pass in [sums::regroup, sums::regroup, loops::shorten] {
-        if let Some(changed) = pass(&function, &uses) {
-            function = Cow::Owned(changed);
-            uses = Uses::new(&function, &cfg)?;
-        }
-    }
+    let (function, uses) = tidy(function, &cfg)?;
     let function = &*function;
     let has_loop = cfg.order().iter().any(|&block| is_loop_header(&cfg, block));
     let graph = Graph::new(convention.signature(function, isa)?, target, isa, has_loop);
@@ -59,7 +52,7 @@ pub(super) fn lower(
         function,
         cfg: &cfg,
         uses,
-        values: SecondaryMap::with_capacity(function.values.len()),
+        values: function.values.keys().map(|_| Leaves::new()).collect(),
         regions: SecondaryMap::new(),
         scratch: FxHashMap::default(),
         result: None,
@@ -73,13 +66,27 @@ pub(super) fn lower(
     Ok(body)
 }
 
+/// `function` without the work that its arithmetic makes needless, and what it then uses.
+fn tidy<'f>(mut function: Cow<'f, Function>, cfg: &Cfg) -> Result<(Cow<'f, Function>, Uses), Error> {
+    let mut uses = Uses::new(&function, cfg)?;
+    // What cancels in one sum may leave another with fewer users, and a loop with nothing to carry.
+    for (pass, rounds) in [sums::regroup, loops::shorten].into_iter().zip([2, 1]) {
+        for _ in 0..rounds {
+            let Some(changed) = pass(&function, &uses) else { break };
+            uses = Uses::new(&changed, cfg)?;
+            function = Cow::Owned(changed);
+        }
+    }
+    Ok((function, uses))
+}
+
 /// The state of one function's lowering.
 pub(super) struct Lowering<'g> {
     pub graph: &'g Graph,
     pub function: &'g Function,
     cfg: &'g Cfg,
     pub uses: Uses,
-    pub values: SecondaryMap<Value, Leaves<'g>>,
+    pub values: PrimaryMap<Value, Leaves<'g>>,
     pub regions: SecondaryMap<Value, Region>,
     /// For each size, a stack slot that holds nothing for longer than one instruction.
     pub scratch: FxHashMap<u32, Node<'g>>,
@@ -222,6 +229,9 @@ impl<'g> Lowering<'g> {
             }
             Op::MemCopy(size) => self.pointer(args[0]).copy_from(self.pointer(args[1]), size),
             Op::MemSet(size) => self.pointer(args[0]).fill(self.scalar(args[1]), size),
+            Op::Opaque(ref opaque) if let Some(routine) = opaque.routine => {
+                self.pointer(args[0]).call(routine, self.scalar(args[1]), self.scalar(args[2]));
+            }
             Op::Jump(to) => self.jump(block, to),
             Op::Branch(targets) => self.branch(block, self.scalar(args[0]), targets),
             Op::Switch(ref targets) => self.switch(block, args, targets),

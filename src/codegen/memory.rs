@@ -19,14 +19,17 @@ const INLINE_BYTES: u64 = 128;
 /// An address, with what is known about it.
 #[derive(Clone, Copy)]
 pub(super) struct Pointer<'g> {
-    address: Node<'g>,
+    base: Node<'g>,
+    offset: i64,
     region: Region,
     align: Align,
 }
 
 impl<'g> Pointer<'g> {
     pub fn new(address: Node<'g>, region: Region) -> Self {
-        Self { address, region, align: Align::BYTE }
+        let split = |[base, offset]: [Node<'g>; 2]| Some((base, offset.bits()? as i64));
+        let (base, offset) = address.operands_of(Opcode::Iadd).and_then(split).unwrap_or((address, 0));
+        Self { base, offset, region, align: Align::BYTE }
     }
 
     pub fn aligned(self, align: Align) -> Self {
@@ -35,14 +38,20 @@ impl<'g> Pointer<'g> {
 
     /// The address `offset` bytes further on.
     pub fn at(self, offset: u64) -> Self {
-        let address = self.address + self.address.like(offset.into());
-        Self { address, align: self.align.at(offset as i64), ..self }
+        Self {
+            offset: self.offset.wrapping_add_unsigned(offset),
+            align: self.align.at(offset as i64),
+            ..self
+        }
+    }
+
+    fn address(self) -> Node<'g> {
+        self.base + self.base.like(self.offset as u128)
     }
 
     fn access(self, size: u32) -> Access {
-        let split = |[base, offset]: [Node<'g>; 2]| Some((base, i32::try_from(offset.bits()? as i64).ok()?));
         let (base, offset) =
-            self.address.operands_of(Opcode::Iadd).and_then(split).unwrap_or((self.address, 0));
+            i32::try_from(self.offset).map_or_else(|_| (self.address(), 0), |offset| (self.base, offset));
         Access {
             region: self.region,
             base: base.value,
@@ -53,7 +62,7 @@ impl<'g> Pointer<'g> {
     }
 
     pub fn load(self, ty: Type) -> Node<'g> {
-        let (graph, access) = (self.address.graph, self.access(ty.bytes()));
+        let (graph, access) = (self.base.graph, self.access(ty.bytes()));
         // Cranelift turns float operations round to make a load their operand, even where SSE cannot take it.
         let is_separate = graph.target == Target::X86_64V2 && ty.is_vector() && !access.aligned;
         graph.load(if is_separate { ty.as_int() } else { ty }, access).cast(ty)
@@ -127,7 +136,7 @@ impl<'g> Pointer<'g> {
     /// Copies `size` bytes here. The two ranges may overlap.
     pub fn copy_from(self, from: Self, size: u64) {
         if size > INLINE_BYTES {
-            return self.call(Routine::Move, from.address, size);
+            return self.call(ir::Routine::Copy, from.address(), self.base.like(size.into()));
         }
         let load = |(at, size): (u32, u32)| (at, from.at(at.into()).load(bytes_type(size)));
         let parts: SmallVec<[_; 8]> = chunks(size as u32, 16).map(load).collect();
@@ -137,7 +146,7 @@ impl<'g> Pointer<'g> {
     /// Sets `size` bytes here to `byte`.
     pub fn fill(self, byte: Node<'g>, size: u64) {
         if size > INLINE_BYTES {
-            return self.call(Routine::Fill, byte.resize(types::I32, Extension::Zero), size);
+            return self.call(ir::Routine::Fill, byte, self.base.like(size.into()));
         }
         for (at, size) in chunks(size as u32, 16) {
             let ty = bytes_type(size);
@@ -146,16 +155,24 @@ impl<'g> Pointer<'g> {
         }
     }
 
-    fn call(self, routine: Routine, argument: Node<'g>, size: u64) {
+    /// Copies from `source`, or fills with it, through the C library.
+    pub fn call(self, routine: ir::Routine, source: Node<'g>, size: Node<'g>) {
+        let (routine, source) = match routine {
+            ir::Routine::Copy => (Routine::Move, source),
+            ir::Routine::Fill => (Routine::Fill, source.resize(types::I32, Extension::Zero)),
+        };
         let anything = Access {
             region: Region::Unknown,
-            base: self.address.like(0).value,
+            base: self.base.like(0).value,
             offset: i32::MIN,
             size: u32::MAX,
             aligned: false,
         };
-        let args = [self.address, argument, self.address.like(size.into())];
-        self.address.graph.call(Role::Store(anything), routine, &args);
+        self.base.graph.call(
+            Role::Store(anything),
+            routine,
+            &[self.address(), source, size.resize(types::I64, Extension::Zero)],
+        );
     }
 }
 

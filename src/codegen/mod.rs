@@ -11,12 +11,13 @@
 //! | pick instructions for a register | `integer`, `multiply`, `float`, `convert`, `intrinsic` |
 //! | number and simplify them | `graph`, `node`, `simplify`, `access` |
 //! | place them | `schedule` |
-//! | compile and link | `isa`, `code`, `symbol`, `link`, `jit` |
+//! | compile and link | `isa`, `context`, `code`, `symbol`, `link`, `jit` |
 
 mod abi;
 mod access;
 mod bits;
 mod code;
+mod context;
 mod convert;
 mod float;
 mod gather;

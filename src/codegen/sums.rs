@@ -41,17 +41,21 @@ pub(super) fn regroup(function: &Function, uses: &Uses) -> Option<Function> {
         depths: SecondaryMap::new(),
         inner: SecondaryMap::new(),
     };
+    sums.sums.resize(function.values.len());
+    sums.depths.resize(function.values.len());
     for (block, data) in &function.blocks {
         data.insts.iter().filter(|&&inst| uses.is_live(inst)).for_each(|&inst| sums.visit(block, inst));
     }
     let mut regrouped: Option<Function> = None;
     for (block, data) in &function.blocks {
-        let better: Vec<_> = data.insts.iter().map(|&inst| sums.better(inst)).collect();
-        if better.iter().any(Option::is_some) {
+        let better: Vec<(Value, Sum)> =
+            data.insts.iter().filter_map(|&inst| Some((inst, sums.better(inst)?))).collect();
+        if !better.is_empty() {
+            let mut better = better.into_iter().peekable();
             let function = regrouped.get_or_insert_with(|| function.clone());
             function.blocks[block].insts.clear();
-            for (&inst, better) in data.insts.iter().zip(better) {
-                if let Some(sum) = better {
+            for &inst in &data.insts {
+                if let Some((_, sum)) = better.next_if(|better| better.0 == inst) {
                     function[inst] = build(&mut Builder { function, block }, inst, &sum);
                 }
                 function.blocks[block].insts.push(inst);

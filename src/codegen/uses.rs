@@ -15,10 +15,8 @@ pub(super) struct Uses {
 
 impl Uses {
     pub fn new(function: &Function, cfg: &Cfg) -> Result<Self, Error> {
-        let mut uses = Self {
-            counts: SecondaryMap::with_capacity(function.values.len()),
-            continued: SecondaryMap::new(),
-        };
+        let mut uses = Self { counts: SecondaryMap::new(), continued: SecondaryMap::new() };
+        uses.counts.resize(function.values.len());
         let has_effect = |op: &Op| op.is_pinned() && !matches!(op, Op::Assume | Op::Hint | Op::Debug);
         let reachable = cfg.order().iter().flat_map(|&block| &function.blocks[block].insts);
         let mut work: Vec<Value> =
@@ -27,7 +25,9 @@ impl Uses {
         while let Some(value) = work.pop() {
             let data = &function[value];
             match &data.op {
-                Op::Opaque(opaque) => return Err(Error::Instruction(opaque.name.to_string())),
+                Op::Opaque(opaque) if opaque.routine.is_none() => {
+                    return Err(Error::Instruction(opaque.name.to_string()));
+                }
                 Op::OpaqueConst(spelling) => return Err(Error::Constant(spelling.to_string())),
                 _ if !data.ty.is_modelled() => return Err(Error::Type(data.ty)),
                 _ => {}

@@ -50,6 +50,28 @@ fn the_jit_refuses_what_would_reach_into_the_process() {
 }
 
 #[test]
+fn a_bounds_check_does_not_keep_a_function_from_the_jit() {
+    let function = read(
+        "@place = external global i8
+    declare void @panic(ptr)
+    define i8 @f(i8 %i) {
+        %ok = icmp ult i8 %i, 9
+        br i1 %ok, label %fine, label %failed
+    failed:
+        call void @panic(ptr @place)
+        unreachable
+    fine:
+        ret i8 %i
+    }",
+    );
+    let (jit, mut result) = (Jit::compile(&[&function], Target::host()).unwrap(), 0);
+    // SAFETY: The argument is an `i8` that passes the check.
+    unsafe { jit.call(0, &8, &mut result) };
+    assert_eq!(result, 8);
+    assert!(codegen::Code::compile(&function, Target::host()).is_err(), "an object must not lose the call");
+}
+
+#[test]
 fn the_jit_refuses_another_machine() {
     let foreign = if Target::host().is_x86() { Target::Aarch64 } else { Target::X86_64V2 };
     let function = read("define void @f() {\nret void\n}");
