@@ -19,12 +19,21 @@ use std::{fmt, io};
 use clap::{Parser, Subcommand};
 
 /// Removes needless SIMD shuffles from LLVM IR, proves the result, and times it.
+///
+/// Given a FILE and no command, it folds, checks and times each function, and prints a table.
 #[derive(Parser)]
 #[command(
     version,
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
-    arg_required_else_help = true
+    arg_required_else_help = true,
+    after_help = "\
+Examples:
+  lanefold demo
+  clang -O2 -S -emit-llvm kernel.c -o - | lanefold -
+  lanefold kernel.ll --function cross --json
+
+Exit status: 0 fine; 1 something is wrong; 2 bad input or usage; 3 some verdict of `check` is unknown."
 )]
 struct Cli {
     #[command(subcommand)]
