@@ -67,7 +67,7 @@ pub(super) fn is_neutral(op: LaneOp, constant: Node) -> bool {
 fn exact_reciprocal(divisor: Node) -> Option<Node> {
     let (mut lanes, sign) = (divisor.constant_lanes()?, 1 << (divisor.width() - 1));
     let (one, least) = (divisor.float(1.0).uniform()?, if divisor.width() == 32 { 1 << 23 } else { 1 << 52 });
-    let is_exact = |lane: u128| lane % least == 0 && (least..2 * one).contains(&(lane & !sign));
+    let is_exact = |lane: u128| lane.is_multiple_of(least) && (least..2 * one).contains(&(lane & !sign));
     let reciprocal = |lane: u128| lane & sign | (2 * one - (lane & !sign));
     lanes
         .clone()

@@ -184,7 +184,7 @@ pub(super) fn reduce<'g>(
         start.filter(|start| !float::is_neutral(op, start.lane(0))).into_iter().collect();
     let mut vector = vector.clone();
     if op == LaneOp::Add
-        && vector.shape.bits() % 128 == 0
+        && vector.shape.bits().is_multiple_of(128)
         && vector.is_packed()
         && !vector.graph().is_x86()
         && lane.bits() < 64
@@ -205,7 +205,7 @@ pub(super) fn reduce<'g>(
 }
 
 fn reduce_mask<'g>(opcode: Opcode, mask: &Lanes<'g>) -> Node<'g> {
-    let is_full = mask.shape.count % mask.ty().lane_count() == 0;
+    let is_full = mask.shape.count.is_multiple_of(mask.ty().lane_count());
     let mut mask = mask.clone();
     if is_full {
         let all = mask

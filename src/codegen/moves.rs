@@ -10,7 +10,7 @@ use super::lanes::{Lanes, common_width, register_type};
 use super::lower::{Leaves, Lowering};
 use super::memory::Pointer;
 use super::node::Node;
-use crate::ir::{Aggregate, Extension, Function, Lane, Op, Shape, Type, Value};
+use crate::ir::{Aggregate, Extension, Function, Lane, Op, Scalar, Shape, Type, Value};
 
 /// The lane that an `insertelement` replaces, if that is a constant.
 pub(super) fn inserted_lane(function: &Function, inst: Value) -> Option<u128> {
@@ -21,7 +21,9 @@ impl<'g> Lowering<'g> {
     /// A lane of `value`, which lies in `lanes`. A poison or undef lane may be anything.
     fn piece(&self, value: Value, lanes: &Lanes<'g>, index: u32) -> Piece<'g> {
         match self.function.constant(value).map(|lanes| lanes[index as usize]) {
-            Some(Lane::Poison | Lane::Undef) => Piece::Any,
+            // An undef `i1` is still 0 or 1, which not all bits in a mask's lane are.
+            Some(Lane::Undef) if lanes.shape.lane != Scalar::BOOL => Piece::Any,
+            Some(Lane::Poison) => Piece::Any,
             _ => lanes.piece(index),
         }
     }

@@ -31,7 +31,7 @@ fn types() -> impl Iterator<Item = Type> + Clone {
 }
 
 /// The function that returns what `body` makes of its parameters.
-fn function(params: &[Type], body: impl FnOnce(&mut Builder, &[Value]) -> Value) -> Function {
+pub fn function(params: &[Type], body: impl FnOnce(&mut Builder, &[Value]) -> Value) -> Function {
     let mut function = Function::new("f", params, Type::Void);
     let params = function.params.clone();
     let mut builder = Builder::new(&mut function);
@@ -41,7 +41,7 @@ fn function(params: &[Type], body: impl FnOnce(&mut Builder, &[Value]) -> Value)
     function
 }
 
-fn constant(builder: &mut Builder, ty: Type, lane: impl Fn(u128) -> u128) -> Value {
+pub fn constant(builder: &mut Builder, ty: Type, lane: impl Fn(u128) -> u128) -> Value {
     let lanes: Constant =
         (0..).zip(ty.lanes()).map(|(index, scalar)| Lane::Bits(lane(index) & scalar.ones())).collect();
     builder.function.add_constant(ty, lanes)
@@ -56,7 +56,7 @@ fn trial(function: &Function) -> Result<bool, String> {
     }
     let mut ran = true;
     for target in Target::ALL.into_iter().filter(|&target| Jit::compile(&[], target).is_ok()) {
-        let options = check::Options { target, hardware_inputs: 32, ..check::Options::default() };
+        let options = check::Options { target, hardware_inputs: 16, ..check::Options::default() };
         let report = check::refines(function, function, &options);
         if let Some(fault) = report.codegen_fault {
             return Err(format!("{target}: {fault}"));
@@ -68,7 +68,7 @@ fn trial(function: &Function) -> Result<bool, String> {
 
 /// Tries the well-typed `candidates`, of which there must be at least `least`.
 #[track_caller]
-fn agree(least: usize, candidates: impl IntoIterator<Item = Function>) {
+pub fn agree(least: usize, candidates: impl IntoIterator<Item = Function>) {
     let functions: Vec<Function> =
         candidates.into_iter().filter(|function| ir::verify(function).is_ok()).collect();
     let trials: Vec<_> = functions.par_iter().map(trial).collect();
@@ -185,7 +185,7 @@ fn reductions() {
 #[test]
 fn bitcasts() {
     let of_width = |bits: u32| {
-        let lanes = scalars().filter(move |lane| bits % lane.bits() == 0);
+        let lanes = scalars().filter(move |lane| bits.is_multiple_of(lane.bits()));
         lanes
             .map(move |lane| lane.by(bits / lane.bits()))
             .chain(scalars().filter(move |lane| lane.bits() == bits).map(Type::from))

@@ -3,4 +3,5 @@
 mod emit;
 mod library;
 mod matrix;
+mod programs;
 mod quality;

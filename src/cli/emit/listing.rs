@@ -82,7 +82,7 @@ fn number(text: &str) -> Option<usize> {
 
 /// A row of data, unless it is only the padding before one.
 fn data(offset: usize, bytes: &[u8]) -> Option<Line> {
-    let is_padding = offset % ROW != 0 && bytes.iter().all(|&byte| byte == 0);
+    let is_padding = !offset.is_multiple_of(ROW) && bytes.iter().all(|&byte| byte == 0);
     let digits: Vec<String> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
     (!is_padding).then(|| Line {
         offset,
