@@ -30,8 +30,8 @@ define void @complex_scale(ptr %p) {
   %im = shufflevector <4 x float> %low, <4 x float> %high, <4 x i32> <i32 1, i32 3, i32 5, i32 7>
   %re.half = fmul <4 x float> %re, splat (float 0.5)
   %im.half = fmul <4 x float> %im, splat (float 0.5)
-  %first = shuffle <4 x float> %re.half %im.half <4 x i32> <i32 0, i32 4, i32 1, i32 5>
-  %second = shuffle <4 x float> %re.half %im.half <4 x i32> <i32 2, i32 6, i32 3, i32 7>
+  %first = shufflevector <4 x float> %re.half, <4 x float> %im.half, <4 x i32> <i32 0, i32 4, i32 1, i32 5>
+  %second = shufflevector <4 x float> %re.half, <4 x float> %im.half, <4 x i32> <i32 2, i32 6, i32 3, i32 7>
   store <4 x float> %first, ptr %p
   store <4 x float> %second, ptr %q
   ret void

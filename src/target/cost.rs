@@ -58,7 +58,7 @@ impl Target {
     }
 
     /// The price of putting a scalar into a lane, beyond that of its load if it comes from one.
-    pub fn insert_cost(self, scalar: Scalar, _lane: u32, from_load: bool) -> Cost {
+    pub fn insert_cost(self, scalar: Scalar, from_load: bool) -> Cost {
         match scalar {
             _ if from_load && self.is_x86() && scalar != Scalar::Double => Cost::CONSTANT,
             Scalar::Float | Scalar::Double => Cost::UNIT,

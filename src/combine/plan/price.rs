@@ -28,8 +28,10 @@ impl Plan<'_> {
         let transfers =
             Cost::UNIT * inputs.iter().filter(|_| !matches!(op, Op::Store(_))).filter(crosses).count() as u32;
         let moving = match (op, ty.shape().filter(|_| role == Role::Move)) {
-            (Op::Shuffle(mask), Some(result)) => self.shuffle_price(mask, result, inputs),
-            (Op::InsertElement, Some(result)) => self.insert_price(result.lane, index(2), inputs),
+            (Op::Shuffle(mask), Some(result)) => self
+                .splat_price(mask, result.lane, &inputs[0])
+                .unwrap_or_else(|| self.shuffle_price(mask, result, inputs)),
+            (Op::InsertElement, Some(result)) => self.insert_price(result.lane, inputs),
             (Op::ExtractElement, Some(result)) => self.target.extract_cost(result.lane, index(1)),
             _ => {
                 return self.work_cost(op, ty, inputs.iter().map(|input| input.ty), block)
@@ -108,22 +110,42 @@ impl Plan<'_> {
         };
         let picks: SmallVec<[Pick; 16]> = mask.iter().map(pick).collect();
         // A vector of `i1` is a mask as wide as what was compared, which is most often one register.
-        let lane_bits = match result.lane {
-            Scalar::BOOL => (REGISTER_BITS / count.max(result.count).next_power_of_two()).clamp(8, 32),
-            lane => lane.bits().next_power_of_two().max(8),
-        };
-        self.target.shuffle_cost(lane_bits, &picks)
+        // Moving it also parts a `select` from its compare, with which it is often one instruction.
+        let mask_bits = (REGISTER_BITS / count.max(result.count).next_power_of_two()).clamp(8, 32);
+        match result.lane {
+            Scalar::BOOL => self.target.shuffle_cost(mask_bits, &picks) + Cost::UNIT,
+            lane => self.target.shuffle_cost(lane.bits(), &picks),
+        }
     }
 
-    fn insert_price(&self, lane: Scalar, index: u32, inputs: &[Input]) -> Cost {
-        let from_load = inputs[1].source.node().is_some_and(|node| matches!(self[node].op, Op::Load(_)));
-        let into_nothing = self.tuple(&inputs[0].source).pieces().iter().all(|&piece| piece <= Piece::UNDEF);
-        match index {
+    /// What is left to pay for the splat of a scalar, if this shuffle and the insert before it are one.
+    fn splat_price(&self, mask: &[Option<u32>], lane: Scalar, vector: &Input) -> Option<Cost> {
+        let insert = &self[vector.source.node()?];
+        let is_splat = insert.op == Op::InsertElement
+            && insert.ty == vector.ty
+            && mask.len() > 1
+            && mask.iter().all(|&index| index == Some(0));
+        let inputs = is_splat.then_some(insert.inputs()).filter(|inputs| self.starts_vector(inputs))?;
+        Some(self.target.splat_cost(lane, self.is_load(&inputs[1])) - self.insert_price(lane, inputs))
+    }
+
+    fn insert_price(&self, lane: Scalar, inputs: &[Input]) -> Cost {
+        match self.starts_vector(inputs) {
             // A float is in a vector register already, and a load can go straight to one.
-            0 if into_nothing && (lane.is_float() || from_load) => Cost(0),
-            0 if into_nothing => Cost::UNIT,
-            _ => self.target.insert_cost(lane, index, from_load),
+            true if lane.is_float() || self.is_load(&inputs[1]) => Cost::FREE,
+            true => Cost::UNIT,
+            false => self.target.insert_cost(lane, self.is_load(&inputs[1])),
         }
+    }
+
+    /// Whether the insert with these inputs fills the first lane of an empty vector.
+    fn starts_vector(&self, inputs: &[Input]) -> bool {
+        self.constant(&inputs[2], 0) == Some(Lane::Bits(0))
+            && matches!(&inputs[0].source, Source::Constant(rest) if rest.pieces().iter().all(|&piece| piece <= Piece::UNDEF))
+    }
+
+    fn is_load(&self, input: &Input) -> bool {
+        input.source.node().is_some_and(|node| matches!(self[node].op, Op::Load(_)))
     }
 
     /// A lane of `input`, if that is a constant.
