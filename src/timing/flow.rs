@@ -9,7 +9,7 @@ use std::ops::BitOr;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::check::{Pointer, SafeInput};
-use crate::ir::{Function, LaneOp, Op, Scalar, Type, Value};
+use crate::ir::{Function, LaneOp, Op, Routine, Scalar, Type, Value};
 
 /// What the inputs of some functions with one signature are used for.
 pub(super) struct Flow {
@@ -159,13 +159,16 @@ impl<'f> Memory<'f> {
     fn read_by(&self, inst: Value) -> Regions {
         match (&self.function[inst].op, &self.function[inst].args[..]) {
             (Op::Load(_), &[from]) | (Op::MemCopy(_), &[_, from]) => self.points_to[from],
+            (Op::Opaque(call), &[_, from, ..]) if call.routine == Some(Routine::Copy) => self.points_to[from],
             _ => Regions::NONE,
         }
     }
 
+    /// Of the opaque instructions, only the routines ever run.
     fn written_by(&self, inst: Value) -> Regions {
         match (&self.function[inst].op, &self.function[inst].args[..]) {
             (Op::Store(_), &[_, to]) | (Op::MemCopy(_) | Op::MemSet(_), &[to, _]) => self.points_to[to],
+            (Op::Opaque(call), &[to, ..]) if call.routine.is_some() => self.points_to[to],
             _ => Regions::NONE,
         }
     }
