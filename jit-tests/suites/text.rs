@@ -309,6 +309,19 @@ fn an_error_shows_the_line_and_leaves_the_output_alone() {
 }
 
 #[test]
+#[cfg(unix)]
+fn output_goes_through_a_link_and_keeps_the_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let scratch = Scratch::new();
+    let (file, link) = (scratch.write("file.ll", "old"), scratch.path("link.ll"));
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    lanefold(&["opt", "-", "-o"]).arg(&link).stdin("; new").exits(0);
+    assert_eq!(fs::read_to_string(&file).unwrap(), "; new");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
 fn files_that_are_not_text_are_named_for_what_they_are() {
     let complaint = |bytes: &[u8]| lanefold(&["opt", "-"]).stdin(bytes).exits(2).stderr;
     assert!(complaint(b"BC\xC0\xDE\x35\x14").contains("llvm-dis"));

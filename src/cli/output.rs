@@ -1,8 +1,9 @@
 //! Where results go, and how progress and names are shown.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -12,26 +13,42 @@ use super::Failure;
 /// Writes `contents` to `path`, or to standard output without one or for `-`. A file is replaced
 /// whole or not at all.
 pub fn write(path: Option<&Path>, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
-    let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-        let mut stdout = io::stdout().lock();
-        return Ok(stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush())?);
+    produce(path, |out| out.write_all(contents.as_ref()))
+}
+
+/// Like [`write`], for text that need not be in memory all at once.
+pub fn print(path: Option<&Path>, text: impl Display) -> Result<(), Failure> {
+    produce(path, |out| write!(out, "{text}"))
+}
+
+fn produce(
+    path: Option<&Path>,
+    contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let fill = |out: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        contents(&mut out).and_then(|()| out.flush())
     };
-    replace(path, contents.as_ref()).map_err(|error| match error.kind() {
+    let Some(path) = path.filter(|&path| path != Path::new("-")) else {
+        return Ok(fill(&mut io::stdout().lock())?);
+    };
+    replace(path, fill).map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        io::ErrorKind::NotFound => Failure::new(format!("cannot write {}: no such folder", path.display())),
         kind => Failure::new(format!("cannot write {}: {kind}", path.display())),
     })
 }
 
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let old = fs::metadata(path).ok();
     // A device or a pipe cannot be replaced, and a link must go on pointing at the result.
     if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(path, contents);
+        return fill(&mut fs::File::create(path)?);
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let create = |path: &Path| fs::File::create_new(path);
     let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-    file.write_all(contents)?;
+    fill(&mut file)?;
     if let Some(old) = old {
         file.as_file().set_permissions(old.permissions())?;
     }

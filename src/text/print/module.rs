@@ -21,7 +21,7 @@ impl fmt::Display for Module {
         if unplaced.is_empty() {
             return f.write_str(&self.text);
         }
-        let (mut out, mut copied) = (String::with_capacity(self.text.len()), 0);
+        let (mut out, mut copied) = (String::new(), 0);
         let (mut declarations, mut renumbering) = (Declarations::new(), Renumbering::default());
         let may_splat = memchr::memmem::find(self.text.as_bytes(), b"> splat (").is_some();
         let needs_repair = may_need_repair(&self.text);
@@ -38,6 +38,8 @@ impl fmt::Display for Module {
             listing.write_edited(&mut out, source, &mut declarations);
             if needs_repair {
                 renumbering.insert(name.as_str().into(), listing.addresses());
+            } else {
+                f.write_str(out.drain(..).as_str())?;
             }
         }
         out.push_str(&self.text[copied..]);
