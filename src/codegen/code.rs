@@ -81,17 +81,20 @@ impl Code {
         Ok(code)
     }
 
-    /// Shifts the code so that its shortest loop lies in as few cache lines as it can. Cranelift aligns
-    /// no loops, and one line more can cost a short one a fifth of its speed.
+    /// Shifts the code so that its shortest loop spans the fewest cache lines, and ends late in the last.
+    /// Cranelift aligns no loops, and on Zen 5 a line more, or a short last one, costs up to a third.
     fn align_loop(&mut self, edges: &[(u32, u32)]) {
         let end_of =
             |start| self.block_starts.get(self.block_starts.partition_point(|&other| other <= start));
         let loops =
             edges.iter().filter(|(from, to)| to <= from).filter_map(|&(from, to)| Some(to..*end_of(from)?));
         let Some(body) = loops.min_by_key(|body| body.len()).filter(|_| self.target.is_x86()) else { return };
-        let lines = |shift: &u32| (body.end + shift).div_ceil(CACHE_LINE) - (body.start + shift) / CACHE_LINE;
+        let waste = |shift: &u32| {
+            let (start, end) = (body.start + shift, body.end + shift);
+            (end.div_ceil(CACHE_LINE) - start / CACHE_LINE, end.next_multiple_of(CACHE_LINE) - end)
+        };
         // The constants after the code must stay aligned.
-        let shift = (0..CACHE_LINE).step_by(16).min_by_key(lines).unwrap_or(0);
+        let shift = (0..CACHE_LINE).step_by(16).min_by_key(waste).unwrap_or(0);
         self.bytes.splice(..0, NOP.repeat(shift as usize / NOP.len()));
         self.relocations.iter_mut().for_each(|relocation| relocation.offset += shift);
         self.block_starts.iter_mut().for_each(|start| *start += shift);

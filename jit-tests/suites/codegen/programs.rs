@@ -70,7 +70,7 @@ impl Generator<'_, '_> {
             4 => {
                 let address = self.address();
                 self.builder.push(Op::Store(Align::BYTE), &[a, address], Type::Void);
-return;
+                return;
             }
             5..8 => self.builder.lanewise([Mul, And, Or, SMin, UMax][self.random.usize(..5)], &[a, b]),
             _ => self.builder.lanewise([Add, Add, Sub, Sub, Xor][self.random.usize(..5)], &[a, b]),
