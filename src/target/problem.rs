@@ -62,6 +62,11 @@ impl Problem {
         self.grain >= 4
     }
 
+    /// Whether it has so many lanes and registers that the first simple merge must do.
+    pub fn is_large(&self) -> bool {
+        !self.is_small() && self.rank.registers > 4
+    }
+
     /// A quick test, on all bytes at once, that most candidates fail. One register takes one
     /// instruction, which must find each byte where it is. Unless the problem is small, the operands
     /// share out the registers evenly, which keeps both the search and the latency short.

@@ -76,7 +76,7 @@ impl Search {
                 && let Some(cost) = self.price(problem, &last, freedom, limit)
             {
                 *best = Some(Answer { last, cost });
-                if cost <= floor {
+                if cost <= floor || problem.is_large() && last.cost == Cost::UNIT {
                     return ControlFlow::Break(());
                 }
             }
