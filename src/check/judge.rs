@@ -147,7 +147,10 @@ impl Trial<'_> {
         let (choices, theirs) = (&source.trace.choices, &self.target.trace.choices);
         let now: Vec<_> = open.iter().map(|&choice| choices[choice].value).collect();
         let seen = mismatch.place.map(|place| [source, self.target].map(|run| run.at(place, self.input)));
-        let related = seen.map_or(ChoiceSet::ALL, |[_, target]| target.doubt.choices);
+        // A target that is steered by a choice shows it in no lane.
+        let related = seen
+            .filter(|_| !self.target.trace.steered)
+            .map_or(ChoiceSet::ALL, |[_, target]| target.doubt.choices);
         let copied = (0..theirs.len()).filter(|&choice| related.may_hold(choice));
         let copied: Vec<_> = copied.map(|choice| theirs[choice].value).collect();
         let (has, wants) = seen.map_or((0, 0), |[source, target]| (source.bits, self.settled(&target)));

@@ -143,9 +143,9 @@ pub enum Reason {
     /// The results differ, and the source has more choices than could be tried.
     #[error("the results differ, and no choice of the source was found to explain or refute that")]
     Unexplained,
-    /// The target makes this promise, which the source does not, and which no run can test.
-    #[error("the target adds {0}, which no run can test")]
-    Promise(&'static str),
+    /// The target allows a rewrite of float arithmetic that the source does not.
+    #[error("the target adds a fast-math flag whose effect no run can show")]
+    Licence,
 }
 
 impl Verdict {

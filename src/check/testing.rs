@@ -114,8 +114,10 @@ impl<'a> Tester<'a> {
             }
         }
         let exhaustive = every.is_some() && !tally.partial;
-        match (tally.doubt, self.untestable_promise()) {
-            (Some(reason), _) | (_, Some(reason)) => Verdict::Unknown(reason),
+        let added = self.programs[1].flags - self.programs[0].flags;
+        match tally.doubt {
+            Some(reason) => Verdict::Unknown(reason),
+            _ if added.intersects(Operation::REWRITES) => Verdict::Unknown(Reason::Licence),
             _ if exhaustive && self.options.prove && tally.agreed > 0 => Verdict::Proved,
             _ if tally.agreed >= ENOUGH.min(self.options.inputs / 8).max(1) => {
                 Verdict::Tested { inputs: tally.agreed }
@@ -124,12 +126,13 @@ impl<'a> Tester<'a> {
         }
     }
 
-    /// Runs the source, which may `grow` the input, and then the target if the source returned.
+    /// Runs the source, which may `grow` the input, and then the target if the source returned or called out.
     fn run(&mut self, mut input: Input, seed: u64, grow: bool) -> Case {
         let supply =
             if grow { Supply::Growing(&mut input, &mut self.sampler) } else { Supply::Fixed(&input) };
         let mut runs = vec![Run::new(&self.programs[0], supply, Chooser::Source(&[]), self.fuel)];
-        if let (Some(target), None) = (self.programs.get(1), runs[0].stop()) {
+        let is_seen = runs[0].stop().is_none() || !runs[0].trace.calls.is_empty();
+        if let Some(target) = self.programs.get(1).filter(|_| is_seen) {
             // A target that does more work than the source is not at fault for that.
             runs.push(Run::new(target, Supply::Fixed(&input), Chooser::Target(seed), 8 * self.fuel));
         }
@@ -139,6 +142,10 @@ impl<'a> Tester<'a> {
 
     fn judge(&mut self, Case { input, seed, runs }: &Case) -> Judgement {
         match runs[0].stop() {
+            // A call need not return, so undefined behaviour after it excuses nothing before.
+            Some(Stop::Undefined(_)) if runs.get(1).is_some_and(|target| !runs[0].calls_begin(target)) => {
+                Judgement::Unknown(Reason::Unmodelled(runs[0].trace.calls[0].0))
+            }
             Some(Stop::Undefined(fault)) => Judgement::Vacuous(fault),
             Some(Stop::Unmodelled(what)) => Judgement::Unknown(Reason::Unmodelled(what)),
             Some(Stop::OutOfFuel) => Judgement::Unknown(Reason::Endless),
@@ -147,19 +154,6 @@ impl<'a> Tester<'a> {
                 Trial { source, input, target: &runs[1], seed: *seed, fuel, budget }.judge(&runs[0])
             }
         }
-    }
-
-    /// A promise of the target's that would be wrong to add, and that no run breaks.
-    fn untestable_promise(&self) -> Option<Reason> {
-        let [source, target] = self.programs else { return None };
-        let params = || source.params().zip(target.params()).map(|((_, before), (_, after))| (before, after));
-        let pointers =
-            source.params().flat_map(|(ty, _)| lane_types(ty)).filter(|ty| ty.is_pointer()).count();
-        let added = [
-            (pointers > 1 && params().any(|(before, after)| after.noalias && !before.noalias), "`noalias`"),
-            ((target.flags - source.flags).intersects(Operation::REWRITES), "a fast-math flag"),
-        ];
-        added.into_iter().find(|(added, _)| *added).map(|(_, promise)| Reason::Promise(promise))
     }
 
     /// Makes as many lanes of the input zero, or else one, as leave it a counterexample.

@@ -12,7 +12,7 @@ use super::output::{self, demangle};
 use super::{Failure, Outcome};
 use crate::check::{self, Counterexample, Report, Typed, Verdict};
 use crate::combine;
-use crate::ir::Function;
+use crate::ir::{Attributes, Function, Slot};
 use crate::target::Target;
 use crate::text::{self, Module};
 
@@ -171,10 +171,14 @@ fn namesakes<'m>(
     Ok(pairs)
 }
 
-/// The instructions of a function as text.
-fn body(function: &Function) -> Vec<String> {
+/// What tells whether a function has changed: the attributes of its signature, and its instructions.
+fn body(function: &Function) -> (Vec<Option<&Attributes>>, Vec<String>) {
     let listing = text::Listing::new(function);
-    function.insts().map(|inst| listing.instruction(inst).to_string()).collect()
+    let slots = function.params.iter().copied().map(Slot::Value).chain([Slot::Return]);
+    (
+        slots.map(|slot| function.attributes.get(&slot)).collect(),
+        function.insts().map(|inst| listing.instruction(inst)).collect(),
+    )
 }
 
 fn table(rows: &[Row]) -> String {

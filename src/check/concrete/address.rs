@@ -15,16 +15,24 @@ pub(super) enum Provenance {
     #[default]
     None,
     /// It is a pointer, or a byte of one, that may reach the object with this number.
-    Pointer { object: u32, readonly: bool },
+    Pointer { object: u32, basis: Basis },
     /// It is an address in the object with this number, as an integer.
     Number(u32),
     /// It is the difference between addresses in two buffers.
     Distance,
 }
 
+/// What the parameter that a pointer is based on promises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Basis {
+    pub readonly: bool,
+    /// The parameter's position, if it is `noalias`.
+    pub noalias: Option<u16>,
+}
+
 impl Provenance {
     pub fn of(object: usize) -> Self {
-        Self::Pointer { object: object as u32, readonly: false }
+        Self::Pointer { object: object as u32, basis: Basis::default() }
     }
 
     pub fn object(self) -> Option<usize> {

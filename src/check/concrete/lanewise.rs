@@ -38,9 +38,11 @@ impl Concrete<'_> {
         self.chooser.value(self.trace.choices.len())
     }
 
-    /// The bits that this use of `lane` sees, now that its undef and NaN bits are chosen.
+    /// The bits that this use of `lane` sees, now that its undef and NaN bits are chosen. Its
+    /// poison is made to cover a result of any width.
     pub(super) fn resolve(&mut self, lane: Datum, ty: Scalar) -> (u128, Doubt) {
         let mut doubt = self.trace.doubt(lane).slice(0, ty.bits());
+        doubt.poison = if doubt.poison == 0 { 0 } else { u128::MAX };
         self.trace.inexact |= doubt.fickle && !self.trace.used.insert(lane.doubt);
         let (open, mut bits) = (doubt.undef | doubt.nan, lane.bits);
         if open != 0 {
@@ -115,7 +117,7 @@ impl Concrete<'_> {
             let of;
             (bits[position], of) = self.operand(operation, position, arg);
             loose[position] = of.loose;
-            doubt.poison |= if of.poison == 0 { 0 } else { u128::MAX };
+            doubt.poison |= of.poison;
             doubt.inherit(&of);
         }
         if op.can_trap() {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::address::{Provenance, SEES_ADDRESS, keeps_pointers_whole};
+use super::address::{Basis, Provenance, SEES_ADDRESS, keeps_pointers_whole};
 use super::{Datum, DoubtId, Trace};
 use crate::check::input::{Buffer, Byte, Input, Kind, locate, origin};
 use crate::check::interpret::{Access, Stop};
@@ -38,8 +38,9 @@ pub(super) struct Memory<'a> {
     stack: u64,
     /// The bytes written so far, by address.
     pub written: FxHashMap<u64, Datum>,
-    /// Whether there has been an access.
-    touched: bool,
+    /// If a `noalias` argument shares its buffer: the basis of the first access to each address,
+    /// and whether there has been one on another.
+    reached: Option<FxHashMap<u64, (Option<u16>, bool)>>,
     /// A declared function that might have read or written memory.
     exposed: Option<Symbol>,
 }
@@ -51,7 +52,7 @@ impl<'a> Memory<'a> {
             locals: Vec::new(),
             stack: 0,
             written: FxHashMap::default(),
-            touched: false,
+            reached: None,
             exposed: None,
         }
     }
@@ -70,7 +71,7 @@ impl<'a> Memory<'a> {
         }
     }
 
-    pub fn global(&mut self, global: &Arc<Global>, trace: &mut Trace) -> Result<Datum, Stop> {
+    pub fn global(&mut self, global: &Arc<Global>) -> Result<Datum, Stop> {
         let is_it = |other: &Arc<Global>| other.name == global.name && other.contents == global.contents;
         let buffer = self
             .input()
@@ -79,9 +80,6 @@ impl<'a> Memory<'a> {
             .position(|buffer| matches!(&buffer.kind, Kind::Global(other) if is_it(other)));
         let local =
             || self.locals.iter().position(|local| matches!(local, Local::Constant(other) if is_it(other)));
-        if global.contents.is_none() {
-            trace.unportable = Some("it uses a global that is not a constant");
-        }
         if let Some(object) = buffer.or_else(|| Some(FIRST_LOCAL + local()?)) {
             return Ok(pointer_to(object));
         }
@@ -159,16 +157,45 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Nobody knows what a declared function does to memory, so a run may have only one or the other.
+    /// Nobody knows what a declared function does to memory, so no store may come before it, and no
+    /// access after it.
     pub fn expose_to(&mut self, call: Symbol) -> Result<(), Stop> {
         self.exposed = Some(call);
-        if self.touched { Err(Stop::Unmodelled(call)) } else { Ok(()) }
+        if self.written.is_empty() { Ok(()) } else { Err(Stop::Unmodelled(call)) }
+    }
+
+    /// Starts to look for broken `noalias` promises, if `arguments` could break one.
+    pub fn watch_noalias(&mut self, arguments: &[Datum]) {
+        let shares = |a: &Datum, b: &Datum| {
+            a.provenance != b.provenance && a.provenance.object() == b.provenance.object()
+        };
+        let mut exclusive = arguments.iter().filter(
+            |it| matches!(it.provenance, Provenance::Pointer { basis, .. } if basis.noalias.is_some()),
+        );
+        self.reached = exclusive.any(|a| arguments.iter().any(|b| shares(a, b))).then(FxHashMap::default);
+    }
+
+    /// Checks, after an access, that no byte is both written and reached on two bases.
+    fn check_noalias(&mut self, Access { pointer, size, .. }: Access<Datum>) -> Result<(), Stop> {
+        let (Some(reached), Provenance::Pointer { basis, .. }) = (&mut self.reached, pointer.provenance)
+        else {
+            return Ok(());
+        };
+        for address in (pointer.bits as u64..).take(size) {
+            let (first, shared) = reached.entry(address).or_insert((basis.noalias, false));
+            *shared |= *first != basis.noalias;
+            if *shared && self.written.contains_key(&address) {
+                return Err(Stop::Undefined(
+                    "a written byte that is reached both through a `noalias` pointer and another",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Checks an access, and gives its object and offset.
     fn reach(&mut self, access: Access<Datum>, trace: &mut Trace) -> Result<(usize, i64), Stop> {
         let Access { pointer, size, align, ty } = access;
-        self.touched = true;
         self.exposed.map_or(Ok(()), |call| Err(Stop::Unmodelled(call)))?;
         trace.steps += size as u64;
         trace.require(pointer, "an access through a poison or undef pointer")?;
@@ -182,6 +209,9 @@ impl<'a> Memory<'a> {
             .ok_or(Stop::Undefined("an access out of bounds"))?;
         if !pointer.bits.is_multiple_of(align.bytes().into()) {
             return Err(Stop::Undefined("a misaligned access"));
+        }
+        if self.as_global(object).is_some_and(|global| global.contents.is_none()) {
+            trace.unportable = Some("it uses a global that is not a constant");
         }
         if let Some(buffer) = self.growing(object) {
             buffer.align = buffer.align.max(align);
@@ -220,7 +250,7 @@ impl<'a> Memory<'a> {
         {
             trace.unportable = Some(SEES_ADDRESS);
         }
-        Ok(())
+        self.check_noalias(access)
     }
 
     /// Draws every byte that a load of `ty` reads for the first time, by whole lanes where it can.
@@ -232,8 +262,11 @@ impl<'a> Memory<'a> {
         };
         let (size, within) = (lane.bits() as usize / 8, if ty.shape().is_some() { ty } else { lane.by(2) });
         for start in range.clone().step_by(size) {
-            let Some(buffer) = input.buffers.get(object).filter(|buffer| buffer.constant().is_none()) else { return };
-            let unset = (start..range.end.min(start + size as i64)).filter(|&offset| buffer.get(offset) == Byte::Unset);
+            let Some(buffer) = input.buffers.get(object).filter(|buffer| buffer.constant().is_none()) else {
+                return;
+            };
+            let unset = (start..range.end.min(start + size as i64))
+                .filter(|&offset| buffer.get(offset) == Byte::Unset);
             let unset: SmallVec<[i64; 16]> = unset.collect();
             if unset.len() < size {
                 for offset in unset {
@@ -242,7 +275,9 @@ impl<'a> Memory<'a> {
                 continue;
             }
             let drawn = match lane.is_pointer() {
-                true if input.buffers.len() < FIRST_LOCAL => Lane::Bits(input.add(Buffer::new(Kind::Elastic)).into()),
+                true if input.buffers.len() < FIRST_LOCAL => {
+                    Lane::Bits(input.add(Buffer::new(Kind::Elastic)).into())
+                }
                 true => Lane::Bits(0),
                 false => sampler.lane(lane, within),
             };
@@ -252,8 +287,10 @@ impl<'a> Memory<'a> {
 
     pub fn store(&mut self, access: Access<Datum>, bytes: &[Datum], trace: &mut Trace) -> Result<(), Stop> {
         let (object, offset) = self.reach(access, trace)?;
-        if matches!(access.pointer.provenance, Provenance::Pointer { readonly: true, .. })
-            || self.as_global(object).is_some_and(|global| global.contents.is_some())
+        if matches!(
+            access.pointer.provenance,
+            Provenance::Pointer { basis: Basis { readonly: true, .. }, .. }
+        ) || self.as_global(object).is_some_and(|global| global.contents.is_some())
         {
             return Err(Stop::Undefined("a store to memory that is read-only"));
         }
@@ -261,7 +298,7 @@ impl<'a> Memory<'a> {
             trace.unportable = Some(SEES_ADDRESS);
         }
         self.written.extend((origin(object).wrapping_add_signed(offset)..).zip(bytes.iter().copied()));
-        Ok(())
+        self.check_noalias(access)
     }
 }
 

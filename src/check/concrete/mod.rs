@@ -184,7 +184,7 @@ impl Domain for Concrete<'_> {
     }
 
     fn global(&mut self, global: &Arc<Global>) -> Result<Datum, Stop> {
-        self.memory.global(global, &mut self.trace)
+        self.memory.global(global)
     }
 
     fn opaque_constant(&mut self, spelling: &str, _: Scalar) -> Result<Datum, Stop> {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::address::Provenance;
+use super::address::{Basis, Provenance};
 use super::memory::{Memory, initial};
 use super::{Chooser, Concrete, Datum, Doubt, DoubtId, Supply, Trace};
 use crate::check::input::{Input, Kind, locate, origin};
@@ -99,6 +99,15 @@ impl Run {
         ours == theirs
     }
 
+    /// Whether `other` begins with the calls of this run, and passes the same where this one is sure.
+    pub fn calls_begin(&self, other: &Self) -> bool {
+        let mut passed = self.trace.call_arguments.iter().zip(&other.trace.call_arguments);
+        other.trace.calls.starts_with(&self.trace.calls)
+            && passed.all(|((ours, _), (theirs, _))| {
+                ours.doubt != DoubtId::NONE || (theirs.bits, theirs.doubt) == (ours.bits, ours.doubt)
+            })
+    }
+
     /// The object and the offset of each byte that it wrote.
     pub fn written(&self) -> impl Iterator<Item = (usize, i64)> {
         self.written.keys().filter_map(|&address| locate(address.into()))
@@ -162,7 +171,11 @@ impl Run {
 impl Concrete<'_> {
     fn arguments(&mut self, program: &Program) -> Result<Vec<Datum>, Stop> {
         let mut data = Vec::new();
-        for (ty, attributes) in program.params() {
+        for (position, (ty, attributes)) in program.params().enumerate() {
+            let basis = Basis {
+                readonly: attributes.readonly,
+                noalias: attributes.noalias.then_some(position as u16),
+            };
             if !ty.is_modelled() {
                 return Err(Stop::Unmodelled(format!("the type {ty}").into()));
             }
@@ -171,7 +184,7 @@ impl Concrete<'_> {
                 let object = self.memory.input().pointee(lane).filter(|_| scalar.is_pointer());
                 let provenance = object.map_or(Provenance::None, |(object, _)| Provenance::Pointer {
                     object: object as u32,
-                    readonly: attributes.readonly,
+                    basis,
                 });
                 let datum = match lane {
                     Lane::Bits(bits) => Datum { provenance, ..Datum::sure(bits) },
@@ -184,6 +197,7 @@ impl Concrete<'_> {
                 data.push(datum);
             }
         }
+        self.memory.watch_noalias(&data);
         Ok(data)
     }
 }

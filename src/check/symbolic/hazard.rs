@@ -41,7 +41,7 @@ pub(super) struct Hazards {
     all: IndexSet<Hazard, FxBuildHasher>,
     /// The set of each hazard alone.
     singles: Vec<Set>,
-    by_condition: FxHashMap<Term, SmallVec<[(usize, Set); 2]>>,
+    by_condition: FxHashMap<Term, Set>,
     by_base: FxHashMap<Term, BTreeMap<i64, usize>>,
     /// The implications shown so far.
     shown: FxHashSet<(Set, Set)>,
@@ -52,16 +52,18 @@ impl Hazards {
     pub fn of(&mut self, hazard: Hazard) -> Set {
         let (number, new) = self.all.insert_full(hazard);
         if new {
+            let single = self.sets.single(number);
             match self.all[number] {
-                Hazard::When(condition, set) => {
-                    self.by_condition.entry(condition).or_default().push((number, set))
+                Hazard::When(condition, _) => {
+                    let alike = self.by_condition.entry(condition).or_default();
+                    *alike = self.sets.union(*alike, single);
                 }
                 Hazard::Beyond(base, offset) => {
                     _ = self.by_base.entry(base).or_default().insert(offset, number)
                 }
                 _ => {}
             }
-            self.singles.push(self.sets.single(number));
+            self.singles.push(single);
         }
         self.singles[number]
     }
@@ -108,15 +110,7 @@ impl Hazards {
                 self.work += 1;
                 match self.all[number] {
                     Hazard::When(condition, inner) => {
-                        let mut alike = Set::EMPTY;
-                        for &(number, set) in &self.by_condition[&condition] {
-                            self.work += 1;
-                            alike = if self.sets.contains(effect, number) {
-                                self.sets.union(alike, set)
-                            } else {
-                                alike
-                            };
-                        }
+                        let alike = self.under(condition, effect);
                         goals.push((
                             inner,
                             if thorough || alike == Set::EMPTY { self.either(alike, effect) } else { alike },
@@ -129,6 +123,16 @@ impl Hazards {
         }
         self.shown.extend(seen);
         true
+    }
+
+    /// The hazards that `set` lists under `condition`.
+    fn under(&mut self, condition: Term, set: Set) -> Set {
+        let alike = self.sets.intersection(set, self.by_condition[&condition]);
+        self.sets.members(alike).into_iter().fold(Set::EMPTY, |all, number| {
+            self.work += 1;
+            let Hazard::When(_, inner) = self.all[number] else { unreachable!("it has a condition") };
+            self.sets.union(all, inner)
+        })
     }
 
     /// An object has no holes, so what lies between two of its addresses is in bounds too.

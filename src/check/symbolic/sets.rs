@@ -27,6 +27,7 @@ enum Node {
 enum Merge {
     Union,
     Difference,
+    Intersection,
 }
 
 pub(super) struct Sets {
@@ -58,6 +59,10 @@ impl Sets {
         self.merge(Merge::Difference, a, b)
     }
 
+    pub fn intersection(&mut self, a: Set, b: Set) -> Set {
+        self.merge(Merge::Intersection, a, b)
+    }
+
     pub fn contains(&self, mut set: Set, mut number: usize) -> bool {
         loop {
             (set, number) = match self.nodes[set.0 as usize] {
@@ -85,6 +90,8 @@ impl Sets {
     /// The recursion is no deeper than a number has bits.
     fn merge(&mut self, merge: Merge, a: Set, b: Set) -> Set {
         match merge {
+            Merge::Intersection if a == b => return a,
+            Merge::Intersection if a == Set::EMPTY || b == Set::EMPTY => return Set::EMPTY,
             _ if b == Set::EMPTY => return a,
             Merge::Union if a == b || a == Set::EMPTY => return b,
             Merge::Difference if a == b || a == Set::EMPTY => return Set::EMPTY,
@@ -92,7 +99,11 @@ impl Sets {
         }
         let bit = match [a, b].map(|set| self.nodes[set.0 as usize]) {
             [Node::Leaf(a), Node::Leaf(b)] => {
-                return self.intern(Node::Leaf(if merge == Merge::Union { a | b } else { a & !b }));
+                return self.intern(Node::Leaf(match merge {
+                    Merge::Union => a | b,
+                    Merge::Difference => a & !b,
+                    Merge::Intersection => a & b,
+                }));
             }
             [Node::Fork(a, ..), Node::Fork(b, ..)] => a.max(b),
             [Node::Fork(bit, ..), _] | [_, Node::Fork(bit, ..)] => bit,
@@ -130,8 +141,11 @@ mod tests {
         }
         for _ in 0..500 {
             let [(a, x), (b, y)] = [(); 2].map(|()| known[rng.usize(..known.len())].clone());
-            let (set, model) =
-                if rng.u8(..3) > 0 { (sets.union(a, b), &x | &y) } else { (sets.difference(a, b), &x - &y) };
+            let (set, model) = match rng.u8(..6) {
+                0 => (sets.difference(a, b), &x - &y),
+                1 => (sets.intersection(a, b), &x & &y),
+                _ => (sets.union(a, b), &x | &y),
+            };
             assert_eq!(sets.members(set).into_iter().collect::<BTreeSet<_>>(), model);
             assert!((0..300).all(|number| sets.contains(set, number) == model.contains(&number)));
             assert!(known.iter().all(|(other, its)| (*other == set) == (*its == model)));

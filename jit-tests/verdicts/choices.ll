@@ -1,0 +1,166 @@
+; Where the source may choose, the target may do whatever some choice allows, and nothing else.
+
+; An undef operand may be any value.
+; verdict: proved
+define i32 @src_undef_lane(i32 noundef %x, i32 noundef %y) {
+  %r = mul i32 %x, undef
+  ret i32 %r
+}
+
+define i32 @tgt_undef_lane(i32 noundef %x, i32 noundef %y) {
+  %r = mul i32 %x, %y
+  ret i32 %r
+}
+
+; But it may not be poison.
+; verdict: wrong
+define i32 @src_undef_not_poison(i32 noundef %x, i32 %y) {
+  %r = mul i32 %x, undef
+  ret i32 %r
+}
+
+define i32 @tgt_undef_not_poison(i32 noundef %x, i32 %y) {
+  %r = mul i32 %x, %y
+  ret i32 %r
+}
+
+; No undef makes this odd.
+; verdict: wrong
+define i32 @src_even() {
+  %r = shl i32 undef, 1
+  ret i32 %r
+}
+
+define i32 @tgt_even() {
+  ret i32 1
+}
+
+; One choice in four billion explains this.
+; verdict: tested
+define float @src_solved(float %x) {
+  %r = fmul float undef, undef
+  ret float %r
+}
+
+define float @tgt_solved(float %x) {
+  ret float undef
+}
+
+; No square is 2 modulo 256, which only trying every choice shows.
+; verdict: wrong
+define i8 @src_enumerated() {
+  %f = freeze i8 poison
+  %r = mul i8 %f, %f
+  ret i8 %r
+}
+
+define i8 @tgt_enumerated() {
+  ret i8 2
+}
+
+; At 32 bits they cannot all be tried.
+; verdict: unknown
+define i32 @src_too_many() {
+  %f = freeze i32 poison
+  %r = mul i32 %f, %f
+  ret i32 %r
+}
+
+define i32 @tgt_too_many() {
+  ret i32 2
+}
+
+; A frozen lane is one value, and undef is not.
+; verdict: wrong
+define i32 @src_thawed() {
+  %f = freeze i32 undef
+  ret i32 %f
+}
+
+define i32 @tgt_thawed() {
+  ret i32 undef
+}
+
+; Two uses of a value computed from undef need not cancel, so this is not refuted.
+; verdict: unknown
+define i32 @src_undef_twice(i32 noundef %x) {
+  %u = and i32 undef, %x
+  %r = xor i32 %u, %u
+  ret i32 %r
+}
+
+define i32 @tgt_undef_twice(i32 noundef %x) {
+  %u = and i32 undef, %x
+  ret i32 %u
+}
+
+; Copies of a frozen lane are equal.
+; verdict: wrong
+define <2 x i32> @src_copies(<2 x i32> %v) {
+  %f = freeze <2 x i32> %v
+  %r = shufflevector <2 x i32> %f, <2 x i32> poison, <2 x i32> zeroinitializer
+  ret <2 x i32> %r
+}
+
+define <2 x i32> @tgt_copies(<2 x i32> %v) {
+  %s = shufflevector <2 x i32> %v, <2 x i32> poison, <2 x i32> zeroinitializer
+  %r = freeze <2 x i32> %s
+  ret <2 x i32> %r
+}
+
+; Lanes that freeze the same value are told apart by their uses.
+; verdict: proved
+define <2 x i32> @src_frozen_splat(<2 x i32> %v) {
+  %s = shufflevector <2 x i32> %v, <2 x i32> poison, <2 x i32> zeroinitializer
+  %f = freeze <2 x i32> %s
+  %r = shufflevector <2 x i32> %f, <2 x i32> poison, <2 x i32> <i32 1, i32 0>
+  ret <2 x i32> %r
+}
+
+define <2 x i32> @tgt_frozen_splat(<2 x i32> %v) {
+  %s = shufflevector <2 x i32> %v, <2 x i32> poison, <2 x i32> zeroinitializer
+  %r = freeze <2 x i32> %s
+  ret <2 x i32> %r
+}
+
+; A flag before a freeze adds results.
+; verdict: wrong
+define i8 @src_frozen_flag(i8 noundef %x) {
+  %a = add i8 %x, 1
+  %r = freeze i8 %a
+  ret i8 %r
+}
+
+define i8 @tgt_frozen_flag(i8 noundef %x) {
+  %a = add nsw i8 %x, 1
+  %r = freeze i8 %a
+  ret i8 %r
+}
+
+; A choice may lead to poison, which then spreads over the whole lane.
+; verdict: tested
+define i32 @src_picked_poison(i32 %x, i32 %y) {
+  %c = freeze i1 poison
+  %s = select i1 %c, i1 poison, i1 true
+  %r = select i1 %s, i32 %x, i32 %y
+  ret i32 %r
+}
+
+define i32 @tgt_picked_poison(i32 %x, i32 %y) {
+  ret i32 poison
+}
+
+; A branch on a frozen condition may go either way.
+; verdict: tested
+define i32 @src_frozen_branch(i32 %x) {
+  %c = freeze i1 poison
+  br i1 %c, label %a, label %b
+a:
+  ret i32 %x
+b:
+  ret i32 0
+}
+
+define i32 @tgt_frozen_branch(i32 %x) {
+  ret i32 %x
+}

@@ -1,0 +1,19 @@
+; Only the even half promises no unsigned wrap; the merged add must drop the flag.
+; Input a=<0,255,0,0> b=<0,1,0,0>: src gives <0,0,0,0>, tgt gives <0,poison,0,0>.
+
+; verdict: wrong
+define <4 x i8> @src(<4 x i8> %a, <4 x i8> %b) {
+  %ae = shufflevector <4 x i8> %a, <4 x i8> poison, <2 x i32> <i32 0, i32 2>
+  %ao = shufflevector <4 x i8> %a, <4 x i8> poison, <2 x i32> <i32 1, i32 3>
+  %be = shufflevector <4 x i8> %b, <4 x i8> poison, <2 x i32> <i32 0, i32 2>
+  %bo = shufflevector <4 x i8> %b, <4 x i8> poison, <2 x i32> <i32 1, i32 3>
+  %e = add nuw <2 x i8> %ae, %be
+  %o = add <2 x i8> %ao, %bo
+  %r = shufflevector <2 x i8> %e, <2 x i8> %o, <4 x i32> <i32 0, i32 2, i32 1, i32 3>
+  ret <4 x i8> %r
+}
+
+define <4 x i8> @tgt(<4 x i8> %a, <4 x i8> %b) {
+  %r = add nuw <4 x i8> %a, %b
+  ret <4 x i8> %r
+}
