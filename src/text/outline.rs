@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::cursor::{Cursor, Kind};
 use super::name::{Name, global_name};
+use super::read::starts_statement;
 use crate::ir::{DataLayout, Span};
 
 /// Where the entities of a module stand.
@@ -98,6 +99,7 @@ impl<'a> Outline<'a> {
                 self.groups.insert(name, span);
                 Ok(())
             }
+            (Kind::Word, "uselistorder" | "uselistorder_bb") => skip_use_order(cursor).map(drop),
             (Kind::Word, _) => self.rest(cursor).map(drop),
             (kind, name) => {
                 cursor.expect(Kind::Equals)?;
@@ -151,8 +153,7 @@ impl<'a> Outline<'a> {
         let mut has_data = false;
         while cursor.kind != Kind::End && !starts_entity(cursor) {
             has_data |= matches!(cursor.word(), "prefix" | "prologue");
-            if cursor.kind == Kind::OpenBrace && (!has_data || super::read::starts_statement(&cursor.peek()))
-            {
+            if cursor.kind == Kind::OpenBrace && (!has_data || starts_statement(&cursor.peek())) {
                 break;
             }
             self.skip(cursor)?;
@@ -181,6 +182,8 @@ impl<'a> Outline<'a> {
     fn skip(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
         if cursor.text() == "!" {
             cursor.advance();
+        } else if cursor.kind == Kind::Global && cursor.peek().kind == Kind::OpenParen {
+            return Err(cursor.error(cursor.span(), "this function lacks `define` or `declare`"));
         }
         cursor.skip_and_visit(|at| {
             if self.is_undefined(at) {
@@ -207,9 +210,28 @@ fn starts_entity(cursor: &Cursor) -> bool {
         _ => match cursor.word() {
             "target" => matches!(cursor.peek().word(), "triple" | "datalayout"),
             "define" | "declare" | "attributes" | "source_filename" | "module" => true,
-            word => word.starts_with("uselistorder"),
+            word => matches!(word, "uselistorder" | "uselistorder_bb"),
         },
     }
+}
+
+/// Passes a `uselistorder` directive from after its keyword. Returns whether it names a local last.
+pub fn skip_use_order(cursor: &mut Cursor) -> Result<bool> {
+    let mut is_local = false;
+    while cursor.kind != Kind::Comma || cursor.peek().kind != Kind::OpenBrace {
+        if starts_entity(cursor) || starts_statement(cursor) {
+            return Err(cursor.expected("an order of uses"));
+        }
+        is_local = cursor.kind == Kind::Local;
+        cursor.skip()?;
+    }
+    cursor.advance();
+    cursor.advance();
+    cursor.number::<u32>()?;
+    while cursor.eat(Kind::Comma) {
+        cursor.number::<u32>()?;
+    }
+    cursor.expect(Kind::CloseBrace).map(|_| is_local)
 }
 
 /// Passes a function's body. Looking only for braces, strings and comments is several times faster

@@ -9,6 +9,7 @@ use super::listing::Listing;
 use crate::ir::Span;
 use crate::text::cursor::{Cursor, Kind};
 use crate::text::name::{Name, global_name};
+use crate::text::outline::skip_use_order;
 
 /// The present [`Addresses`] of each edited function, by the name that it was read under.
 pub type Renumbering<'a> = FxHashMap<Cow<'a, str>, Addresses>;
@@ -58,17 +59,10 @@ pub fn repair(text: &str, renumbering: &Renumbering) -> String {
             {
                 replace(cursor.span(), &format!("%{label}"));
             }
-        } else if matches!(word, "uselistorder" | "uselistorder_bb") {
-            let mut is_local = false;
-            while cursor.kind != Kind::Comma || cursor.peek().kind != Kind::OpenBrace {
-                is_local = cursor.kind == Kind::Local && word == "uselistorder";
-                if cursor.skip().is_err() {
-                    break;
-                }
-            }
-            if cursor.eat(Kind::Comma) && cursor.skip().is_ok() && !is_local {
-                replace(cursor.since(start), "");
-            }
+        } else if matches!(word, "uselistorder" | "uselistorder_bb")
+            && skip_use_order(&mut cursor).is_ok_and(|is_local| !is_local || word == "uselistorder_bb")
+        {
+            replace(cursor.since(start), "");
         }
     }
     out + &text[copied..]

@@ -14,6 +14,7 @@ use crate::ir::{
 };
 use crate::text::cursor::{Cursor, Kind};
 use crate::text::name::{Name, global_name};
+use crate::text::outline::skip_use_order;
 use crate::text::{Error, Result};
 
 /// The type of a value while neither its definition nor a use has told it.
@@ -81,7 +82,7 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
     body.block()?;
     while body.reader.cursor.kind != Kind::CloseBrace {
         if body.reader.cursor.eat_word("uselistorder") {
-            body.skip_use_order()?;
+            skip_use_order(body.cursor())?;
         } else {
             body.block()?;
         }
@@ -177,14 +178,6 @@ impl<'a> Body<'_, 'a> {
                 return Ok(());
             }
         }
-    }
-
-    /// Passes the rest of a `uselistorder` directive, which ends with a list in braces.
-    fn skip_use_order(&mut self) -> Result<()> {
-        while !self.cursor().eat(Kind::Comma) {
-            self.cursor().skip()?;
-        }
-        self.cursor().skip()
     }
 
     /// Checks a number that is being defined, or gives the next one to what has no name.
