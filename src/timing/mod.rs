@@ -165,14 +165,15 @@ impl Timer {
 }
 
 /// A 64-bit multiply takes three cycles on x86-64 cores, and hardly feels a busy sibling thread.
-/// Arm cores differ in that, but all take one cycle to add or to exclusive-or.
+/// Arm cores differ in that, but all take one cycle to add or to exclusive-or. No algebra
+/// shortens either chain.
 fn reference_chain() -> Function {
     let word = Type::from(Scalar::I64);
     let mut function = Function::new("reference", &[word; 2], word);
     let mut b = Builder::new(&mut function);
     let [start, other] = b.params();
     let end = if Target::host().is_x86() {
-        (0..Timer::REFERENCE_CYCLES / 3).fold(start, |value, _| b.mul(value, other))
+        (0..Timer::REFERENCE_CYCLES / 3).fold(start, |value, _| b.mul(value, value))
     } else {
         (0..Timer::REFERENCE_CYCLES / 2).fold(start, |value, _| {
             let sum = b.add(value, other);
