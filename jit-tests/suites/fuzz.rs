@@ -145,6 +145,13 @@ fn the_culprit_of_a_crash_or_a_hang_is_found() {
 }
 
 #[test]
+fn a_crash_that_needs_several_functions_is_not_lost() {
+    let command = "ir=$(cat); case $ir in *@f7*) kill -SEGV $$;; esac; printf %s \"$ir\"";
+    let (_, findings) = campaign(&["--seed", "1", "--count", "8", "--against", command], 1);
+    assert!(findings.len() == 1 && findings[0].matches("define").count() == 8, "{findings:#?}");
+}
+
+#[test]
 fn a_command_that_tests_nothing_is_an_error() {
     let picky = "grep -v '^define .* @f[0-9]' | grep -A9 'define i32 @f('";
     for (command, message) in

@@ -13,6 +13,8 @@ use super::findings::Findings;
 use super::judge::{Failing, Judge};
 use super::judgement::{Judgement, Setting};
 use super::supply::{Batch, Supply};
+use crate::fuzz::Fault;
+use crate::ir::Function;
 
 /// An optimiser that refuses this many functions, and takes none, is not being fuzzed.
 const MOST_REFUSALS: u64 = 64;
@@ -94,13 +96,17 @@ impl<'a> Campaign<'a> {
                 judge.setting = setting;
                 let (failures, ending) = self.sift(&mut judge, &batch);
                 for (number, failing) in failures {
-                    // A common fault gets half the time at most, or it would hide the rare ones.
-                    let can_wait = !self.args.replay && (self.is_over() || reducing > start.elapsed() / 2);
+                    // A common fault gets a third of the time at most, or it would hide the rare ones.
+                    let can_wait = !self.args.replay && (self.is_over() || reducing > start.elapsed() / 3);
                     if !(can_wait && self.tally().findings.could_explain(&failing)) {
                         let began = Instant::now();
-                        self.file(judge.reduce(failing), setting, number)?;
+                        let Failing { function, fault } = judge.reduce(failing);
+                        self.file(fault, Some(&function), setting, number)?;
                         reducing += began.elapsed();
                     }
+                }
+                if let Some(fault) = judge.joint_fault.take() {
+                    self.file(fault, None, setting, batch.first)?;
                 }
                 ending?;
             }
@@ -125,10 +131,16 @@ impl<'a> Campaign<'a> {
         (failures, ending)
     }
 
-    fn file(&self, failing: Failing, setting: Setting, number: u64) -> io::Result<()> {
-        let (title, mut tally) = (failing.fault.to_string(), self.tally());
+    fn file(
+        &self,
+        fault: Fault,
+        function: Option<&Function>,
+        setting: Setting,
+        number: u64,
+    ) -> io::Result<()> {
+        let (title, mut tally) = (fault.to_string(), self.tally());
         let origin = format!("function {number} of {}", self.origin);
-        let added = tally.findings.add(failing, setting, &origin).map_err(|error| {
+        let added = tally.findings.add(fault, function, setting, &origin).map_err(|error| {
             io::Error::other(format!("cannot write a finding to {}: {error}", self.args.out.display()))
         })?;
         if let Some(path) = added {

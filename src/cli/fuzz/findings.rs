@@ -39,20 +39,35 @@ impl<'a> Findings<'a> {
             .any(|group| group.fault.is_like(&failing.fault) && group.ingredients.is_subset(&present))
     }
 
-    /// Files a reduced finding, unless its group's file is shorter. Returns the path of a new group.
-    pub fn add(&mut self, failing: Failing, setting: Setting, origin: &str) -> io::Result<Option<PathBuf>> {
-        let Failing { function, fault } = failing;
-        // A crash says where it happened, which tells it from others better than its input does.
-        let ingredients =
-            if fault.is_located() { BTreeSet::new() } else { ingredients(&function, fault.kind) };
-        let words: Vec<&str> =
-            [fault.kind.name()].into_iter().chain(ingredients.iter().copied().take(6)).collect();
-        let digest =
-            rustc_hash::FxBuildHasher.hash_one((&fault.cause, &ingredients, self.against.is_some())) as u16;
-        let path = self.folder.join(format!("{}-{digest:04x}.ll", words.join("-")));
-
-        let text = self.describe(&fault, setting, origin, &path)
-            + &fault.pair.clone().unwrap_or_else(|| fuzz::print_pair(&function, &function));
+    /// Files the fault of a reduced function, or of several together, unless its group's file is
+    /// shorter. Returns the path of a new group.
+    pub fn add(
+        &mut self,
+        fault: Fault,
+        function: Option<&Function>,
+        setting: Setting,
+        origin: &str,
+    ) -> io::Result<Option<PathBuf>> {
+        let ingredients = match function {
+            // A crash that says where it happened is better told from others by that.
+            _ if fault.is_located() => BTreeSet::new(),
+            Some(function) => ingredients(function, fault.kind),
+            None => BTreeSet::from(["batch"]),
+        };
+        // A stray write shows only by luck, which stops its reduction early.
+        let covers = |group: &Group| {
+            fault.kind == Kind::Crash
+                && group.fault.is_like(&fault)
+                && (function.is_none() || group.ingredients.is_subset(&ingredients))
+        };
+        let path = self
+            .groups
+            .iter()
+            .find(|(_, group)| covers(group))
+            .map_or_else(|| self.path(&fault, &ingredients), |(path, _)| path.clone());
+        let module =
+            fault.pair.clone().or_else(|| function.map(|function| fuzz::print_pair(function, function)));
+        let text = self.describe(&fault, setting, origin, &path) + &module.unwrap_or_default();
         let code =
             |text: &str| text.lines().filter(|line| !line.starts_with(';')).map(str::len).sum::<usize>();
         if !fs::read_to_string(&path).is_ok_and(|old| code(&old) <= code(&text)) {
@@ -62,6 +77,14 @@ impl<'a> Findings<'a> {
         let group = self.groups.entry(path.clone()).or_insert(Group { fault, ingredients, count: 0 });
         group.count += 1;
         Ok((group.count == 1).then_some(path))
+    }
+
+    fn path(&self, fault: &Fault, ingredients: &BTreeSet<&str>) -> PathBuf {
+        let words: Vec<&str> =
+            [fault.kind.name()].into_iter().chain(ingredients.iter().copied().take(6)).collect();
+        let digest =
+            rustc_hash::FxBuildHasher.hash_one((&fault.cause, ingredients, self.against.is_some())) as u16;
+        self.folder.join(format!("{}-{digest:04x}.ll", words.join("-")))
     }
 
     /// The comments that head a finding, the last of which are expectations for the test runner.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::judgement::{Judgement, Setting};
 use super::rival::{self, Reply};
 use super::worker::{Answer, Worker};
-use crate::fuzz::{self, Fault};
+use crate::fuzz::{self, Fault, Kind};
 use crate::ir::Function;
 use crate::text;
 
@@ -31,11 +31,13 @@ pub struct Judge<'a> {
     timeout: Duration,
     /// How lanefold folds.
     pub setting: Setting,
+    /// The last fault that several functions showed together and none alone, with their text.
+    pub joint_fault: Option<Fault>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(against: Option<&'a str>, timeout: Duration) -> io::Result<Self> {
-        Ok(Self { worker: Worker::start()?, against, timeout, setting: Setting(0) })
+        Ok(Self { worker: Worker::start()?, against, timeout, setting: Setting(0), joint_fault: None })
     }
 
     /// Tells `report` each function's position and judgement, in order, until it breaks.
@@ -46,29 +48,51 @@ impl<'a> Judge<'a> {
     ) -> io::Result<Option<B>> {
         // Another optimiser is slow to start, while lanefold's time goes into each function.
         let size = if self.against.is_some() { 256 } else { 16 };
-        let mut parts: Vec<_> =
-            (0..functions.len()).step_by(size).map(|at| at..functions.len().min(at + size)).rev().collect();
-        while let Some(part) = parts.pop() {
-            let judgements = match self.attempt(&functions[part.clone()])? {
-                Ok(judgements) => judgements,
-                Err(whole) if part.len() == 1 => vec![whole],
-                Err(_) => {
-                    let middle = part.start.midpoint(part.end);
-                    parts.extend([middle..part.end, part.start..middle]);
-                    continue;
-                }
-            };
-            if let Break(found) = part.zip(judgements).try_for_each(|(at, judgement)| report(at, judgement)) {
+        for (first, batch) in (0..).step_by(size).zip(functions.chunks(size)) {
+            if let Break(found) = self.bisect(batch, first, &mut report)? {
                 return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
+    /// Reports on `batch`, in halves if it fails as a whole. Continues with whether it had a fault.
+    fn bisect<B>(
+        &mut self,
+        batch: &[Function],
+        first: usize,
+        report: &mut impl FnMut(usize, Judgement) -> ControlFlow<B>,
+    ) -> io::Result<ControlFlow<B, bool>> {
+        let judgements = match self.attempt(batch)? {
+            Ok(judgements) => judgements,
+            Err(whole) if batch.len() == 1 => vec![whole],
+            Err(whole) => {
+                let (mut is_explained, middle) = (false, batch.len() / 2);
+                for (half, first) in [(&batch[..middle], first), (&batch[middle..], first + middle)] {
+                    match self.bisect(half, first, report)? {
+                        Continue(had_fault) => is_explained |= had_fault,
+                        found => return Ok(found),
+                    }
+                }
+                return Ok(Continue(match whole {
+                    Judgement::Faulty(fault) if fault.kind != Kind::Hang && !is_explained => {
+                        self.joint_fault = Some(Fault { pair: Some(print(batch)), ..fault });
+                        true
+                    }
+                    _ => is_explained,
+                }));
+            }
+        };
+        let ends = |judgement: &Judgement| matches!(judgement, Judgement::Faulty(fault) if fault.kind != Kind::Wrong);
+        let had_fault = judgements.iter().any(ends);
+        Ok((first..)
+            .zip(judgements)
+            .try_for_each(|(at, judgement)| report(at, judgement))
+            .map_continue(|()| had_fault))
+    }
+
     fn attempt(&mut self, functions: &[Function]) -> io::Result<Answer> {
-        let named: Vec<Function> =
-            (0..).zip(functions).map(|(at, function)| fuzz::renamed(function, &format!("f{at}"))).collect();
-        let before = text::print_functions(&named.iter().collect::<Vec<_>>());
+        let before = print(functions);
         let limit = self.timeout + PER_FUNCTION * (functions.len() as u32 - 1);
         let after = match self.against.map(|command| rival::optimise(command, &before, limit)).transpose()? {
             None => None,
@@ -95,4 +119,11 @@ impl<'a> Judge<'a> {
         });
         Failing { function, fault }
     }
+}
+
+/// A module of `functions`, named by their positions.
+fn print(functions: &[Function]) -> String {
+    let named: Vec<Function> =
+        (0..).zip(functions).map(|(at, function)| fuzz::renamed(function, &format!("f{at}"))).collect();
+    text::print_functions(&named.iter().collect::<Vec<_>>())
 }
