@@ -8,6 +8,7 @@ mod constants;
 mod flow;
 mod lanes;
 mod masks;
+mod memory;
 mod operations;
 mod vary;
 
@@ -37,6 +38,8 @@ struct Generator<'a, 'bytes> {
     pool: Vec<Value>,
     /// The masks used so far.
     masks: Vec<masks::Mask>,
+    /// Where the last load or store ended.
+    cursor: Option<memory::Place>,
     /// How many more instructions may be made before only leaves are.
     fuel: u32,
 }
@@ -55,6 +58,8 @@ struct Palette {
     slips: u32,
     /// The odds against using a value again.
     sharing: u32,
+    /// The odds against taking an input from memory, and against storing the result.
+    memory: u32,
 }
 
 /// Makes a value of a type from operands of at most some depth, unless it cannot give that type.
@@ -105,17 +110,15 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             flags: choices.pick(&[200, 4, 2]),
             slips: choices.pick(&[200, 12, 4, 2]),
             sharing: choices.pick(&[200, 8, 3]),
+            memory: choices.weighted(&[(6, 30), (1, 2)]),
         };
-        Self { builder, choices, palette, pool: Vec::new(), masks: Vec::new(), fuel: 40 }
+        Self { builder, choices, palette, pool: Vec::new(), masks: Vec::new(), cursor: None, fuel: 40 }
     }
 
     /// What the function returns, after its stores.
     fn result(&mut self, depth: u32) -> Option<Value> {
         let ty = self.any_type();
-        if self.choices.one_in(10) {
-            for _ in 0..=self.choices.below(2) {
-                self.store(ty, depth);
-            }
+        if self.choices.one_in(self.palette.memory) && self.store(ty, depth).is_some() {
             return self.choices.one_in(3).then(|| self.value(ty, 2));
         }
         let first = self.apply_rule(ty, depth);
@@ -165,6 +168,11 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
             (11, Type::Vector(lane, count)) => {
                 let scalar = self.param(lane.into());
                 self.builder.broadcast(scalar, count)
+            }
+            _ if self.choices.one_in(self.palette.memory)
+                && let Some(loaded) = self.next_load(ty) =>
+            {
+                loaded
             }
             _ => self.param(ty),
         }

@@ -99,8 +99,9 @@ impl Generator<'_, '_> {
     fn view(&mut self, value: Value, view: View) -> Value {
         let (ty, count) = (self.builder.ty(value), self.builder.lanes(value));
         match view {
-            View::Whole => match self.builder.function[value].op {
+            View::Whole => match self.builder.function[value].op.clone() {
                 _ if self.choices.one_in(2) || ty.lane().is_none_or(|lane| lane.is_pointer()) => value,
+                Op::Load(_) if let Some(next) = self.next_load(ty) => next,
                 Op::Const(_) if ty.is_vector() => self.constant(ty),
                 Op::Const(_) if ty.lane().is_some_and(|lane| lane.is_int()) => {
                     self.builder.splat(ty, self.choices.below(4).into())
