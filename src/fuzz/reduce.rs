@@ -77,6 +77,8 @@ fn candidates(function: &Function) -> Vec<Function> {
         edit(&mut candidate);
         all.push(candidate);
     };
+    let stores: Vec<Value> =
+        function.insts().filter(|&inst| matches!(function[inst].op, Op::Store(_))).collect();
     for slot in function.attributes.keys() {
         attempt(&|function| drop(function.attributes.remove(slot)));
     }
@@ -88,6 +90,12 @@ fn candidates(function: &Function) -> Vec<Function> {
             attempt(&|function| remove(function, inst));
         } else if data.ty != Type::Void {
             attempt(&|function| return_instead(function, inst));
+            if !stores.is_empty() {
+                attempt(&|function| {
+                    stores.iter().for_each(|&store| remove(function, store));
+                    return_instead(function, inst);
+                });
+            }
             attempt(&|function| {
                 let param = add_param(function, data.ty);
                 replace(function, inst, param);
@@ -130,7 +138,10 @@ fn plainer_forms(function: &Function, inst: Value, attempt: &mut impl FnMut(&dyn
     }
     for (at, &arg) in data.args.iter().enumerate() {
         let (Some(lanes), ty) = (function.constant(arg), function[arg].ty) else { continue };
-        attempt(&|function| function[inst].args[at] = add_param(function, ty));
+        // A variable index is no plainer than a constant one.
+        if !matches!((&data.op, at), (Op::Gep(_), _) | (Op::InsertElement, 2) | (Op::ExtractElement, 1)) {
+            attempt(&|function| function[inst].args[at] = add_param(function, ty));
+        }
         let edits: [fn(Lane) -> Lane; 4] = [
             |_| Lane::Bits(0),
             |_| Lane::Bits(1),
@@ -155,12 +166,7 @@ fn replace(function: &mut Function, old: Value, new: Value) {
     function.replace_operands(&replacements);
 }
 
-/// Makes `value` all that the function gives.
 fn return_instead(function: &mut Function, value: Value) {
-    let is_result =
-        |data: &ValueData| matches!(data.op, Op::Store(_)) && function[value].op.effects().is_empty();
-    let stores: Vec<Value> = function.insts().filter(|&inst| is_result(&function[inst])).collect();
-    stores.into_iter().for_each(|store| remove(function, store));
     function.result = function[value].ty;
     function.attributes.remove(&Slot::Return);
     for data in function.values.values_mut().filter(|data| data.op == Op::Return) {

@@ -9,7 +9,7 @@ use std::{fs, io};
 use super::judge::Failing;
 use super::judgement::Setting;
 use crate::fuzz::{self, Fault, Kind};
-use crate::ir::{Function, LaneOp, Op, Signature, Syntax};
+use crate::ir::{Function, LaneOp, Op, Signature, Syntax, ValueData};
 
 /// The faults that a campaign has found, by the name of their file.
 pub struct Findings<'a> {
@@ -33,7 +33,7 @@ impl<'a> Findings<'a> {
 
     /// Whether `failing` has all that it takes to be one of the known faults.
     pub fn could_explain(&self, failing: &Failing) -> bool {
-        let present = ingredients(&failing.function, failing.fault.kind);
+        let present = ingredients(&failing.function, None, failing.fault.kind);
         self.groups
             .values()
             .any(|group| group.fault.is_like(&failing.fault) && group.ingredients.is_subset(&present))
@@ -51,7 +51,10 @@ impl<'a> Findings<'a> {
         let ingredients = match function {
             // A crash that says where it happened is better told from others by that.
             _ if fault.is_located() => BTreeSet::new(),
-            Some(function) => ingredients(function, fault.kind),
+            Some(function) => {
+                let pair = fault.pair.as_deref().and_then(|pair| fuzz::read(pair).ok());
+                ingredients(function, pair.as_ref().and_then(|pair| pair.function("tgt")), fault.kind)
+            }
             None => BTreeSet::from(["batch"]),
         };
         // A stray write shows only by luck, which stops its reduction early.
@@ -110,7 +113,8 @@ impl<'a> Findings<'a> {
 }
 
 /// The kinds of instruction in a function, coarse enough that most forms of a fault have the same.
-fn ingredients(function: &Function, fault: Kind) -> BTreeSet<&'static str> {
+/// Those that a wrong `result` has kept are only the fault's surroundings.
+fn ingredients(function: &Function, result: Option<&Function>, fault: Kind) -> BTreeSet<&'static str> {
     let kind = |op: &Op| match *op {
         // Folds treat operations alike, but each is lowered in its own way.
         Op::Lanewise(op) if fault == Kind::Lowering => Some(op.name()),
@@ -135,5 +139,18 @@ fn ingredients(function: &Function, fault: Kind) -> BTreeSet<&'static str> {
         Op::Phi(_) => Some("phi"),
         _ => None,
     };
-    function.insts().filter_map(|inst| kind(&function[inst].op)).collect()
+    let copies = |within: &Function, data: &ValueData| {
+        within
+            .insts()
+            .filter(|&inst| {
+                (&within[inst].op, within[inst].ty, within[inst].flags) == (&data.op, data.ty, data.flags)
+            })
+            .count()
+    };
+    let is_kept = |data: &ValueData| {
+        fault == Kind::Wrong && result.is_some_and(|result| copies(result, data) >= copies(function, data))
+    };
+    let all = || function.insts().map(|inst| &function[inst]);
+    let changes_any = !all().all(is_kept);
+    all().filter(|data| !(changes_any && is_kept(data))).filter_map(|data| kind(&data.op)).collect()
 }
