@@ -18,7 +18,7 @@ fn typings(op: LaneOp, widths: &[u8]) -> Vec<Operation> {
     let fits = |from: Scalar, to: Scalar| {
         let (ints, floats) = (from.is_int() && to.is_int(), from.is_float() && to.is_float());
         match op.signature() {
-            Int => ints && from == to && (op != LaneOp::BSwap || to.bits() % 16 == 0),
+            Int => ints && from == to && (op != LaneOp::BSwap || to.bits().is_multiple_of(16)),
             Float => floats && from == to,
             Any | Select => from == to && !to.is_pointer(),
             CompareInt => from.is_int() && to == Scalar::BOOL,

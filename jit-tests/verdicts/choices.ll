@@ -123,6 +123,17 @@ define <2 x i32> @tgt_frozen_splat(<2 x i32> %v) {
   ret <2 x i32> %r
 }
 
+; A poison arm may become the other.
+; verdict: proved
+define i32 @src_poison_arm(i1 %c, i32 %x) {
+  %r = select i1 %c, i32 %x, i32 poison
+  ret i32 %r
+}
+
+define i32 @tgt_poison_arm(i1 %c, i32 %x) {
+  ret i32 %x
+}
+
 ; A flag before a freeze adds results.
 ; verdict: wrong
 define i8 @src_frozen_flag(i8 noundef %x) {

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::concrete::{Choice, ChoiceSet, Chooser, Place, Run, Seen, Supply};
+use super::concrete::{Choice, ChoiceSet, Chooser, Doubt, Place, Run, Seen, Supply};
 use super::input::Input;
 use super::interpret::Stop;
 use super::program::Program;
@@ -107,7 +107,7 @@ impl Trial<'_> {
         let bits: u32 = open.iter().map(|&choice| trace.choices[choice].mask.count_ones()).sum();
         let mut complete = bits <= ENUMERABLE_BITS && !trace.inexact;
         let every = (0..if bits <= ENUMERABLE_BITS { 1 << bits } else { 0 })
-            .map(|number| spread(number, &open, &trace.choices));
+            .map(|number| deal(number, &open, &trace.choices));
         let guesses = if bits > 4 { self.guesses(source, mismatch, &open) } else { Vec::new() };
         let mut values: Vec<_> = trace.choices.iter().map(|choice| choice.value).collect();
         for guess in guesses.into_iter().chain(every) {
@@ -210,9 +210,8 @@ impl Trial<'_> {
             let (broken, mut certain) =
                 self.compare(&ours, &theirs).map_or((None, false), |(b, c)| (Some(b), c));
             // However a frozen lane is chosen, its copies are equal.
-            let fixed = !(ours.doubt.fickle || ours.doubt.vague) && ours.doubt.unsure() == ours.doubt.loose;
-            let fixed =
-                fixed && ours.doubt.nan | ours.doubt.poison | ours.doubt.undef == 0 && !ours.doubt.may_poison;
+            let Doubt { poison, undef, nan, may_poison, fickle, vague, .. } = ours.doubt;
+            let fixed = poison | undef | nan == 0 && !(may_poison || fickle || vague);
             let copy = ours
                 .identity
                 .filter(|_| fixed)
@@ -249,7 +248,7 @@ fn is_close(ty: Scalar, a: u128, b: u128) -> bool {
 }
 
 /// Deals the bits of `number` out to the open bits of the `open` choices.
-fn spread(mut number: u32, open: &[usize], choices: &[Choice]) -> Vec<u128> {
+fn deal(mut number: u32, open: &[usize], choices: &[Choice]) -> Vec<u128> {
     let value = |&choice: &usize| {
         let (mut mask, mut value) = (choices[choice].mask, 0);
         while mask != 0 {

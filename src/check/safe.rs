@@ -143,7 +143,7 @@ pub(super) fn lane_positions(layout: &DataLayout, ty: Type) -> impl Iterator<Ite
 fn write_bits(bytes: &mut [u8], position: usize, ty: Scalar, bits: u128) {
     for (index, position) in (position..).take(ty.bits() as usize).enumerate() {
         let byte = &mut bytes[position / 8];
-        *byte = *byte & !(1 << (position % 8)) | (bits >> index & 1) as u8 * (1 << (position % 8));
+        *byte = *byte & !(1 << (position % 8)) | ((bits >> index & 1) as u8) << (position % 8);
     }
 }
 

@@ -68,7 +68,10 @@ impl<'a> Tester<'a> {
     pub fn report(mut self, proved: bool) -> Report {
         let verdict = if proved { self.exercise() } else { self.test() };
         let report = Report::from(verdict);
-        self.hardware.map_or(report.clone(), |hardware| hardware.complete(report))
+        match self.hardware {
+            Some(hardware) => hardware.complete(report),
+            None => report,
+        }
     }
 
     fn exercise(&mut self) -> Verdict {
@@ -192,9 +195,8 @@ impl Tally {
     /// Counts an input that did not refute. On a `mild` one, no rewriting excuses a large difference.
     fn count(&mut self, judgement: Judgement, case: &Case, mild: bool) {
         let finished = case.runs[0].stop() != Some(Stop::OutOfFuel);
-        self.partial |= case.runs.get(1).is_some_and(|target| !target.is_only_outcome(&case.input));
+        self.partial |= case.runs.len() > 1 && !case.runs.iter().all(|run| run.is_only_outcome(&case.input));
         self.partial |= !matches!(judgement, Judgement::Agrees | Judgement::Vacuous(_));
-        self.partial |= case.runs[0].trace.assumed.is_some();
         match judgement {
             Judgement::Agrees => self.agreed += 1,
             Judgement::Vacuous(fault) => self.skipped = Some(Reason::Undefined(fault)),

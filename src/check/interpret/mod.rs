@@ -5,82 +5,18 @@
 //! for its caller to say.
 
 mod bytes;
+mod domain;
+mod lanes;
 mod promises;
 
-use std::sync::Arc;
-
+pub(super) use domain::{Access, Domain, Stop};
 use smallvec::SmallVec;
 
 use super::program::{Program, lane_types};
 use crate::ir::{
-    Align, Block, Flags, Function, Global, IntPredicate, Lane, LaneOp, Op, Opaque, Operation, Routine,
-    Scalar, Slot, Symbol, Type, Value, ValueData,
+    Block, Flags, Function, IntPredicate, Lane, LaneOp, Op, Opaque, Operation, Routine, Scalar, Type, Value,
+    ValueData,
 };
-
-/// Why a run ends before it returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stop {
-    /// Undefined behaviour, and what it is.
-    Undefined(&'static str),
-    /// Something that the domain gives no meaning to.
-    Unmodelled(Symbol),
-    /// The run has used up its steps.
-    OutOfFuel,
-}
-
-/// A range of memory that is read or written.
-#[derive(Clone, Copy)]
-pub(super) struct Access<L> {
-    pub pointer: L,
-    pub size: usize,
-    pub align: Align,
-    /// The type that the bytes are taken for, or void if they are only copied.
-    pub ty: Type,
-}
-
-/// What a lane is, and the steps that instructions are made of.
-pub(super) trait Domain {
-    type Lane: Copy;
-
-    fn constant(&mut self, lane: Lane, ty: Scalar) -> Self::Lane;
-    fn global(&mut self, global: &Arc<Global>) -> Result<Self::Lane, Stop>;
-    fn opaque_constant(&mut self, spelling: &str, ty: Scalar) -> Result<Self::Lane, Stop>;
-    /// The bits of `lane`, if they are certain and it is not poison.
-    fn known(&self, lane: Self::Lane) -> Option<u128>;
-
-    fn apply(&mut self, operation: Operation, args: &[Self::Lane]) -> Result<Self::Lane, Stop>;
-    /// Puts lanes that may be combined in any order into the order that suits the domain.
-    fn reorder(&self, _lanes: &mut [Self::Lane]) {}
-    /// `width` bits of `lane`, from bit `start` up.
-    fn slice(&mut self, lane: Self::Lane, start: u32, width: u32) -> Self::Lane;
-    /// Lanes with their widths, joined from the lowest up. Poison in any spreads to the whole.
-    fn concat(&mut self, parts: &[(Self::Lane, u32)]) -> Self::Lane;
-
-    /// `lane`, or poison unless `condition` holds.
-    fn guard(&mut self, lane: Self::Lane, condition: Self::Lane) -> Self::Lane;
-    /// Makes it undefined behaviour, called `fault`, for `lane` to be poison or undef.
-    fn require(&mut self, lane: Self::Lane, fault: &'static str) -> Result<(), Stop>;
-
-    /// The value of a lane that gives the size of an access, if the domain can follow such an access.
-    fn size(&mut self, lane: Self::Lane) -> Result<Option<u64>, Stop>;
-
-    /// One step of a `getelementptr` with these flags.
-    fn offset(&mut self, pointer: Self::Lane, bytes: Self::Lane, flags: Flags) -> Self::Lane;
-    /// `pointer`, or poison unless it is aligned.
-    fn aligned(&mut self, pointer: Self::Lane, align: Align) -> Self::Lane;
-    fn alloca(&mut self, inst: &ValueData, size: u64, align: Align) -> Result<Self::Lane, Stop>;
-    /// Appends the bytes at `access` to `bytes`.
-    fn load(&mut self, access: Access<Self::Lane>, bytes: &mut Vec<Self::Lane>) -> Result<(), Stop>;
-    fn store(&mut self, access: Access<Self::Lane>, bytes: &[Self::Lane]) -> Result<(), Stop>;
-
-    /// Runs an instruction that is not modelled on the lanes of all its operands.
-    fn opaque(
-        &mut self,
-        opaque: &Opaque,
-        args: &[(Self::Lane, Scalar)],
-        result: Type,
-    ) -> Result<Vec<Self::Lane>, Stop>;
-}
 
 /// How a block ends.
 pub(super) enum Exit<L> {
@@ -271,110 +207,6 @@ impl<'p, D: Domain> Interpreter<'p, D> {
         self.lanes[self.program.place(inst)].copy_from_slice(&self.result);
         self.result.clear();
         self.honour_in_place(inst)
-    }
-
-    fn lanewise(&mut self, inst: Value, op: LaneOp) -> Result<(), Stop> {
-        let data = &self.function[inst];
-        // The first lane of each operand, and the step to the next, which is 0 for a scalar.
-        let mut operands = [(0, 0); 3];
-        for (position, &arg) in data.args.iter().enumerate() {
-            let place = self.program.place(arg);
-            operands[position] = (place.start, usize::from(place.len() > 1));
-            if self.function.attributes.contains_key(&Slot::Argument(inst, position as u32)) {
-                // What the attributes make of the operand is for this call alone.
-                let lanes = self.argument(inst, position)?;
-                operands[position].0 = self.lanes.len();
-                self.lanes.extend(lanes);
-            }
-        }
-        let from = data.args.last().and_then(|&last| self.function[last].ty.lane());
-        for (index, to) in lane_types(data.ty).enumerate() {
-            let args = operands.map(|(start, step)| self.lanes[start + index * step]);
-            let operation = Operation { op, flags: data.flags, from: from.unwrap_or(to), to };
-            self.result.push(self.domain.apply(operation, &args[..data.args.len()])?);
-        }
-        self.lanes.truncate(self.program.lanes);
-        Ok(())
-    }
-
-    /// Fast-math flags do to a `phi` what they do to a `select`.
-    fn phi(&mut self, phi: &ValueData, lanes: &[D::Lane]) -> Result<(), Stop> {
-        if phi.flags.is_empty() {
-            self.result.extend(lanes);
-            return Ok(());
-        }
-        let always = self.int(1, Scalar::BOOL);
-        for (&lane, ty) in lanes.iter().zip(lane_types(phi.ty)) {
-            let select = Operation::plain(LaneOp::Select, ty).with(phi.flags);
-            self.result.push(self.domain.apply(select, &[always, lane, lane])?);
-        }
-        Ok(())
-    }
-
-    fn reduce(&mut self, data: &ValueData, op: LaneOp) -> Result<(), Stop> {
-        let mut lanes: Vec<_> = data.args.iter().flat_map(|&arg| self.get(arg)).copied().collect();
-        let operation = Operation::plain(op, lane_type(data.ty)).with(data.flags);
-        if !matches!(op, LaneOp::FAdd | LaneOp::FMul) || data.flags.contains(Flags::REASSOC) {
-            self.domain.reorder(&mut lanes);
-        }
-        let mut total = lanes[0];
-        for &lane in &lanes[1..] {
-            total = self.domain.apply(operation, &[total, lane])?;
-        }
-        // With one lane there is no step to carry the flags.
-        if lanes.len() == 1 {
-            self.phi(data, &[total])?
-        } else {
-            self.result.push(total)
-        }
-        Ok(())
-    }
-
-    fn insert_element(&mut self, vector: Value, lane: Value, index: Value) -> Result<(), Stop> {
-        let (mut lanes, (new, ty)) = (std::mem::take(&mut self.result), self.scalar(lane));
-        lanes.extend(self.get(vector));
-        match self.known_index(index, lanes.len()) {
-            Some(index) => lanes[index] = new,
-            None => {
-                let within = self.index_is(IntPredicate::Ult, index, lanes.len())?;
-                for (position, old) in lanes.iter_mut().enumerate() {
-                    let here = self.index_is(IntPredicate::Eq, index, position)?;
-                    let picked =
-                        self.domain.apply(Operation::plain(LaneOp::Select, ty), &[here, new, *old])?;
-                    *old = self.domain.guard(picked, within);
-                }
-            }
-        }
-        self.result = lanes;
-        Ok(())
-    }
-
-    fn extract_element(&mut self, vector: Value, index: Value) -> Result<(), Stop> {
-        let ((mut picked, ty), count) = (self.scalar(vector), self.get(vector).len());
-        if let Some(index) = self.known_index(index, count) {
-            self.result.push(self.get(vector)[index]);
-            return Ok(());
-        }
-        for position in 1..count {
-            let args =
-                [self.index_is(IntPredicate::Eq, index, position)?, self.get(vector)[position], picked];
-            picked = self.domain.apply(Operation::plain(LaneOp::Select, ty), &args)?;
-        }
-        let within = self.index_is(IntPredicate::Ult, index, count)?;
-        self.result.push(self.domain.guard(picked, within));
-        Ok(())
-    }
-
-    fn known_index(&self, index: Value, count: usize) -> Option<usize> {
-        usize::try_from(self.domain.known(self.get(index)[0])?).ok().filter(|&index| index < count)
-    }
-
-    /// Compares an index, whose type may be too narrow for `position`, with `position`.
-    fn index_is(&mut self, predicate: IntPredicate, index: Value, position: usize) -> Result<D::Lane, Stop> {
-        let (index, ty) = self.scalar(index);
-        let wide = Scalar::Int(ty.bits().max(64) as u8);
-        let index = self.resize(index, ty, wide, LaneOp::ZExt, Flags::empty())?;
-        self.compare(predicate, index, position as u128, wide)
     }
 
     /// Widens an integer by `extend`, or truncates it with `flags`.

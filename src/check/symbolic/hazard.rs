@@ -73,6 +73,14 @@ impl Hazards {
         self.sets.union(a, b)
     }
 
+    /// The hazards that both sets list.
+    pub fn common(&mut self, a: Set, b: Set) -> Set {
+        match (a, b) {
+            (Set::FULL, other) | (other, Set::FULL) => other,
+            _ => self.sets.intersection(a, b),
+        }
+    }
+
     /// `set`, or else `hazard`.
     pub fn or(&mut self, set: Set, hazard: Hazard) -> Set {
         let single = self.of(hazard);

@@ -66,7 +66,14 @@ impl Symbolic<'_, '_> {
                 let fails = self.context.terms.not(values[0]);
                 let (first, second) = (self.when(values[0], a.poison), self.when(fails, b.poison));
                 let value = self.context.terms.apply(operation.with(Flags::empty()), &values);
-                Symbol { value, poison: self.context.hazards.either(first, second) }
+                let hazards = &mut self.context.hazards;
+                // What poisons both arms is also listed bare, for a target whose arms are the same.
+                let both =
+                    if self.side == Side::Source { hazards.common(a.poison, b.poison) } else { Set::EMPTY };
+                Symbol {
+                    value,
+                    poison: [first, second].into_iter().fold(both, |all, set| hazards.either(all, set)),
+                }
             }
         };
         let picked = self.poisoned(picked, condition.poison);
@@ -240,7 +247,7 @@ impl Symbolic<'_, '_> {
             (node.width, node.head == Head::Undef, self.context.terms.traits(lane.value));
         let operand = if is_free { &[] } else { std::slice::from_ref(&lane.value) };
         let value = match self.side {
-            _ if lane.poison == Set::EMPTY && !traits.fickle && !traits.open => lane.value,
+            _ if lane.poison == Set::EMPTY && !traits.fickle => lane.value,
             Side::Target => {
                 let Context { terms, precedents, .. } = &mut *self.context;
                 let frozen = terms.make(Head::Frozen(self.rank, number), operand, width);

@@ -12,7 +12,7 @@ use super::Context;
 use super::domain::{Side, Symbol, Symbolic};
 use super::hazard::Hazard;
 use super::sets::{Set, Sets};
-use super::term::{Head, Rank, Term};
+use super::term::{Head, Rank, Term, Terms};
 use crate::check::interpret::{Access, Domain, Stop};
 use crate::ir::{Align, Attributes, Flags};
 
@@ -250,9 +250,16 @@ impl Symbolic<'_, '_> {
     }
 
     fn beyond(&mut self, base: Term, offset: i64) -> Set {
-        let within =
-            self.extent(base).zip(u64::try_from(offset).ok()).is_some_and(|(size, offset)| offset <= size);
-        if within { Set::EMPTY } else { self.context.hazards.of(Hazard::Beyond(base, offset)) }
+        let (extent, hazards) = (self.extent(base), &mut self.context.hazards);
+        match extent {
+            Some(size) if u64::try_from(offset).is_ok_and(|offset| offset <= size) => Set::EMPTY,
+            // The start is never beyond, but listing it shows that nothing up to `offset` is either.
+            Some(_) if self.side == Side::Source => {
+                let start = hazards.of(Hazard::Beyond(base, 0));
+                hazards.or(start, Hazard::Beyond(base, offset))
+            }
+            _ => hazards.of(Hazard::Beyond(base, offset)),
+        }
     }
 
     /// When a step of `getelementptr` breaks its flags.
@@ -290,7 +297,7 @@ impl Symbolic<'_, '_> {
 }
 
 impl Layer {
-    fn term(&self, terms: &mut super::term::Terms, rank: Rank) -> Term {
+    fn term(&self, terms: &mut Terms, rank: Rank) -> Term {
         if self.writes == Set::EMPTY {
             self.below
         } else {

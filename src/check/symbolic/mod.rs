@@ -9,7 +9,7 @@
 //!
 //! | step | modules |
 //! | --- | --- |
-//! | what a lane is | `term`, `normal`, `hazard`, `sets` |
+//! | what a lane is | `term`, `normal`, `parts`, `hazard`, `sets` |
 //! | what an instruction does | `domain`, `lanewise`, `memory` |
 //! | what a function does | `execute` |
 //! | what to compare with what | `phis`, `guess` |
@@ -21,6 +21,7 @@ mod hazard;
 mod lanewise;
 mod memory;
 mod normal;
+mod parts;
 mod phis;
 mod sets;
 mod term;
@@ -37,7 +38,7 @@ use self::sets::Set;
 use self::term::{Form, Head, Rank, Term, Terms};
 use super::interpret::Stop;
 use super::program::{Program, lane_types};
-use crate::ir::{Attributes, Cfg, Effects, Op};
+use crate::ir::{Attributes, Cfg, Effects, Op, Slot};
 
 /// The most terms and operands of one attempt, which then take about a gigabyte.
 const MAX_SIZE: usize = 1 << 24;
@@ -78,10 +79,13 @@ struct Context<'p> {
 /// Whether `target` is shown to refine `source`, which has the same signature.
 pub(super) fn proves(source: &Program, target: &Program) -> bool {
     let programs = [source, target];
-    let promised = |((_, before), (_, after)): ((_, &Attributes), (_, &Attributes))| {
+    // These promises give no hazard, so the target may only repeat them.
+    let keeps = |before: &Attributes, after: &Attributes| {
         before.noalias >= after.noalias && before.byval == after.byval
     };
-    if !source.params().zip(target.params()).all(promised) {
+    let [before, after] = programs.map(|program| program.attributes(Slot::Return));
+    let params_keep = source.params().zip(target.params()).all(|(before, after)| keeps(before.1, after.1));
+    if !params_keep || !keeps(before, after) || before.dereferenceable < after.dereferenceable {
         return false;
     }
     let cfgs = programs.map(|program| Cfg::new(&program.function));
