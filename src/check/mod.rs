@@ -71,7 +71,7 @@ pub struct Options {
     pub prove: bool,
     /// How many inputs to try where there is no proof. All other effort is in proportion.
     pub inputs: u32,
-    /// How many inputs to run on the hardware where there is a proof.
+    /// How many inputs to run on the hardware where there is a proof, or half as many if runs are long.
     pub hardware_inputs: u32,
 }
 

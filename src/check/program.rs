@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Reason;
 use crate::ir::{Attributes, Flags, Function, Op, Scalar, Slot, Type, Value};
@@ -22,6 +22,8 @@ pub(super) struct Program<'f> {
     pub lanes: usize,
     /// Every flag that some instruction has.
     pub flags: Flags,
+    /// The values that have attributes, on themselves or on an argument.
+    pub annotated: EntitySet<Value>,
     places: SecondaryMap<Value, Option<(u32, u32)>>,
 }
 
@@ -63,7 +65,13 @@ impl<'f> Program<'f> {
             }
         }
         let flags = insts().map(|inst| function[inst].flags).collect();
-        Ok(Self { original, function, constants, lanes, flags, places })
+        let mut annotated = EntitySet::new();
+        for slot in function.attributes.keys() {
+            if let &(Slot::Value(value) | Slot::Argument(value, _)) = slot {
+                annotated.insert(value);
+            }
+        }
+        Ok(Self { original, function, constants, lanes, flags, annotated, places })
     }
 
     /// Where the lanes of `value` lie in the row.
@@ -90,10 +98,7 @@ fn lane_count(ty: Type) -> usize {
 
 /// The type of each lane of `ty`. A type that is not modelled passes as one lane that nothing looks into.
 pub(super) fn lane_types(ty: Type) -> impl Iterator<Item = Scalar> {
-    let (uniform, mixed) = match ty.shape() {
-        _ if !ty.is_modelled() => (Some(std::iter::repeat_n(Scalar::I8, 1)), None),
-        Some(shape) => (Some(std::iter::repeat_n(shape.lane, shape.count as usize)), None),
-        None => (None, Some(ty.lanes())),
-    };
-    uniform.into_iter().flatten().chain(mixed.into_iter().flatten())
+    let uniform = if ty.is_modelled() { ty.lane() } else { Some(Scalar::I8) };
+    let mixed: Vec<_> = if uniform.is_none() && ty != Type::Void { ty.lanes().collect() } else { Vec::new() };
+    (0..lane_count(ty)).map(move |index| uniform.unwrap_or_else(|| mixed[index]))
 }

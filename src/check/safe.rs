@@ -1,5 +1,7 @@
 //! Inputs on which native code may run, as plain bytes.
 
+use std::ops::Range;
+
 use super::Reason;
 use super::concrete::{Chooser, Run, Supply};
 use super::input::{ALIGN, Byte, FILLER, GAP, Input};
@@ -140,14 +142,23 @@ pub(super) fn lane_positions(layout: &DataLayout, ty: Type) -> impl Iterator<Ite
     })
 }
 
+/// The bytes that hold a lane at `position`, and the bit of the first at which it starts.
+fn span(position: usize, ty: Scalar) -> (Range<usize>, u32) {
+    (position / 8..(position + ty.bits() as usize).div_ceil(8), position as u32 % 8)
+}
+
 fn write_bits(bytes: &mut [u8], position: usize, ty: Scalar, bits: u128) {
-    for (index, position) in (position..).take(ty.bits() as usize).enumerate() {
-        let byte = &mut bytes[position / 8];
-        *byte = *byte & !(1 << (position % 8)) | ((bits >> index & 1) as u8) << (position % 8);
+    let (span, shift) = span(position, ty);
+    for (index, byte) in (0..).zip(&mut bytes[span]) {
+        let part = |lane: u128| if index == 0 { lane << shift } else { lane >> (8 * index - shift) } as u8;
+        *byte = *byte & !part(ty.ones()) | part(bits);
     }
 }
 
 pub(super) fn read_bits(bytes: &[u8], position: usize, ty: Scalar) -> u128 {
-    let bit = |position: usize| u128::from(bytes[position / 8] >> (position % 8) & 1);
-    (position..position + ty.bits() as usize).rev().fold(0, |bits, position| bits << 1 | bit(position))
+    let (span, shift) = span(position, ty);
+    let part = |(index, &byte): (u32, &u8)| {
+        if index == 0 { u128::from(byte >> shift) } else { u128::from(byte) << (8 * index - shift) }
+    };
+    (0..).zip(&bytes[span]).map(part).fold(0, |bits, part| bits | part) & ty.ones()
 }

@@ -105,8 +105,8 @@ impl Sampler {
         let rng = &mut self.rng;
         let plan = match self.round {
             0 => Plan { style: Tame, ..plain },
-            1 => Plan { style: Tags, ..plain },
-            2 => Plan { style: Random, special: 32, ..plain },
+            1 => Plan { style: Random, special: 32, ..plain },
+            2 => Plan { style: Tags, ..plain },
             3 => Plan { style: Small, ..plain },
             4..8 => Plan { style: Tame, ..plain },
             round if round % 4 == 0 => {

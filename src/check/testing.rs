@@ -20,6 +20,9 @@ const STEPS_PER_INPUT: u64 = 1 << 14;
 /// the default, that covers two `i8` lanes which may be poison.
 const EXHAUSTIVE_FACTOR: u64 = 65;
 
+/// The steps past which the runs of a proved pair count as long.
+const LONG_RUNS: u64 = 1 << 14;
+
 /// The fewest defined inputs that make a function count as tested.
 const ENOUGH: u32 = 8;
 
@@ -77,7 +80,10 @@ impl<'a> Tester<'a> {
     fn exercise(&mut self) -> Verdict {
         let wanted = self.options.hardware_inputs;
         self.budget = self.budget.min(u64::from(wanted) * self.fuel);
+        let start = self.budget;
         for round in 0..16 * u64::from(wanted) {
+            // A loop has tried its body on many values in each run, so half as many runs will do.
+            let wanted = if start - self.budget > LONG_RUNS { wanted.div_ceil(2) } else { wanted };
             if self.budget == 0 || !self.hardware.as_ref().is_some_and(|hardware| hardware.wants(wanted)) {
                 break;
             }

@@ -21,6 +21,7 @@ macro_rules! lane_ops {
         impl LaneOp {
             const TABLE: &[Self] = &[$(Self::$op),*];
 
+            #[inline]
             fn row(self) -> Row {
                 let row = |name, syntax, signature, arity, laws, flags| Row { name, syntax, signature, arity, laws, flags };
                 match self {
@@ -139,6 +140,7 @@ impl LaneOp {
     }
 
     /// The lane types that it takes and gives.
+    #[inline]
     pub fn signature(self) -> Signature {
         self.row().signature
     }

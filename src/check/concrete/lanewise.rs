@@ -20,6 +20,11 @@ impl Concrete<'_> {
                 return Ok(Datum::sure(bits));
             }
         }
+        self.doubtful_lanewise(operation, args)
+    }
+
+    #[inline(never)]
+    fn doubtful_lanewise(&mut self, operation: Operation, args: &[Datum]) -> Result<Datum, Stop> {
         match operation.op {
             LaneOp::Freeze => Ok(self.freeze(args[0], operation.to)),
             LaneOp::Select => self.select(operation, args),

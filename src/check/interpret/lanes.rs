@@ -2,7 +2,7 @@
 
 use super::{Domain, Interpreter, Stop, lane_type};
 use crate::check::program::lane_types;
-use crate::ir::{Flags, IntPredicate, LaneOp, Operation, Scalar, Slot, Value, ValueData};
+use crate::ir::{Flags, IntPredicate, LaneOp, Operation, Scalar, Value, ValueData};
 
 impl<D: Domain> Interpreter<'_, D> {
     pub(super) fn lanewise(&mut self, inst: Value, op: LaneOp) -> Result<(), Stop> {
@@ -12,7 +12,7 @@ impl<D: Domain> Interpreter<'_, D> {
         for (position, &arg) in data.args.iter().enumerate() {
             let place = self.program.place(arg);
             operands[position] = (place.start, usize::from(place.len() > 1));
-            if self.function.attributes.contains_key(&Slot::Argument(inst, position as u32)) {
+            if self.program.annotated.contains(inst) {
                 // What the attributes make of the operand is for this call alone.
                 let lanes = self.argument(inst, position)?;
                 operands[position].0 = self.lanes.len();
@@ -21,7 +21,8 @@ impl<D: Domain> Interpreter<'_, D> {
         }
         let from = data.args.last().and_then(|&last| self.function[last].ty.lane());
         for (index, to) in lane_types(data.ty).enumerate() {
-            let args = operands.map(|(start, step)| self.lanes[start + index * step]);
+            let lane = |position: usize| self.lanes[operands[position].0 + index * operands[position].1];
+            let args = [lane(0), lane(1), lane(2)];
             let operation = Operation { op, flags: data.flags, from: from.unwrap_or(to), to };
             self.result.push(self.domain.apply(operation, &args[..data.args.len()])?);
         }

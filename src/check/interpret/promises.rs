@@ -9,7 +9,7 @@ use crate::ir::{
 impl<D: Domain> Interpreter<'_, D> {
     /// Applies the attributes of a parameter or of an instruction's result.
     pub(super) fn honour_in_place(&mut self, value: Value) -> Result<(), Stop> {
-        if self.function.attributes.contains_key(&Slot::Value(value)) {
+        if self.program.annotated.contains(value) {
             let lanes = self.honour(Slot::Value(value), value)?;
             self.lanes[self.program.place(value)].copy_from_slice(&lanes);
         }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::{Evaluation, Operation};
 use crate::ir::{Flags, IntPredicate, LaneOp};
 
+#[inline]
 pub(super) fn eval(operation: Operation, args: [u128; 3]) -> Evaluation {
     use LaneOp::*;
     let Operation { op, flags, from: ty, to } = operation;
@@ -54,7 +55,7 @@ pub(super) fn eval(operation: Operation, args: [u128; 3]) -> Evaluation {
         Trunc | ZExt | PtrToInt | IntToPtr => a,
         _ => unreachable!("{op:?} is not an integer operation"),
     } & to.ones();
-    if flags.iter().any(|flag| breaks(operation, flag, args, bits)) {
+    if !flags.is_empty() && flags.iter().any(|flag| breaks(operation, flag, args, bits)) {
         return Evaluation::Poison;
     }
     Evaluation::Bits(bits)
