@@ -45,7 +45,7 @@ pub enum Broken {
     Value,
     /// It gives poison where the source does not.
     Poison,
-    /// It gives undef where the source gives fixed bits.
+    /// It gives undef where the source cannot give every value.
     Undef,
     /// It has this undefined behaviour, and the source none.
     Undefined(&'static str),

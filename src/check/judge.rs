@@ -234,7 +234,10 @@ impl Trial<'_> {
         } else if target.doubt.undef & !(doubt.poison | doubt.undef | changeable) != 0 {
             (Broken::Undef, true)
         } else if differing != 0 && !(doubt.vague && is_close(source.ty, source.bits, target.bits)) {
-            (Broken::Value, differing & !doubt.loose != 0)
+            (
+                if target.doubt.undef == 0 { Broken::Value } else { Broken::Undef },
+                differing & !doubt.loose != 0,
+            )
         } else {
             return None;
         };
