@@ -1,6 +1,6 @@
 //! `lanefold opt`.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
@@ -46,47 +46,58 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     args.selection.functions(&input)?;
     let target = args.target.unwrap_or_else(|| Target::for_triple(input.module.triple()));
     let options = combine::Options { target, passes: args.passes, remarks: args.remarks };
-    let fold = |function: &Function| match args.selection.includes(function) {
-        true => combine::fold(function, &options),
-        false => Folded::default(),
-    };
-    let folds: Vec<Folded> = input.module.functions.par_iter().map(fold).collect();
-    if args.remarks {
-        print_remarks(&input, &folds)?;
-    }
-    for (function, folded) in input.module.functions.iter_mut().zip(folds) {
+    let lines = args.remarks.then(|| Lines::new(&input));
+    // Each fold replaces its function at once, so that a large module is not held twice.
+    let fold = |function: &mut Function| {
+        let folded = combine::fold(function, &options);
+        let remarks = lines.as_ref().map(|lines| lines.remarks(function, &folded));
         if let Some(folded) = folded.function {
             *function = folded;
         }
-    }
-    output::write(args.output.as_deref(), input.module.to_string())?;
+        remarks
+    };
+    let selected = input.module.functions.par_iter_mut().filter(|function| args.selection.includes(function));
+    let remarks: String = selected.filter_map(fold).collect();
+    io::stderr().write_all(remarks.as_bytes())?;
+    output::print(args.output.as_deref(), &input.module)?;
+    // The process is about to end, which frees the module sooner than taking it apart would.
+    std::mem::forget(input);
     Ok(Outcome::Fine)
 }
 
-fn print_remarks(input: &Input, folds: &[Folded]) -> Result<(), Failure> {
-    let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', input.module.text().as_bytes()).collect();
-    let mut stderr = BufWriter::new(std::io::stderr().lock());
-    for (original, folded) in
-        input.module.functions.iter().zip(folds).filter(|(_, folded)| !folded.remarks.is_empty())
-    {
+/// Where the lines of a file end.
+struct Lines {
+    file: String,
+    ends: Vec<usize>,
+}
+
+impl Lines {
+    fn new(input: &Input) -> Self {
+        Self {
+            file: input.name.clone(),
+            ends: memchr::memchr_iter(b'\n', input.module.text().as_bytes()).collect(),
+        }
+    }
+
+    /// The remarks on one function, each with its line and its instruction.
+    fn remarks(&self, original: &Function, folded: &Folded) -> String {
+        if folded.remarks.is_empty() {
+            return String::new();
+        }
         let result = folded.function.as_ref().unwrap_or(original);
         let name = output::demangle(&original.name);
-        writeln!(
-            stderr,
-            "@{name}: {} lane moves, {} after folding",
-            original.lane_moves(),
-            result.lane_moves()
-        )?;
+        let mut text =
+            format!("@{name}: {} lane moves, {} after folding\n", original.lane_moves(), result.lane_moves());
         let (before, after) = (Listing::new(original), Listing::new(result));
         for remark in &folded.remarks {
             let line =
-                1 + line_ends.partition_point(|&end| end < remark.span.unwrap_or_default().start as usize);
+                1 + self.ends.partition_point(|&end| end < remark.span.unwrap_or_default().start as usize);
             let listing = if matches!(remark.fate, Fate::Added(_)) { &after } else { &before };
-            writeln!(stderr, "{}:{line}: {remark}\n    {}", input.name, listing.instruction(remark.value))?;
+            text += &format!("{}:{line}: {remark}\n    {}\n", self.file, listing.instruction(remark.value));
         }
         if folded.exhausted {
-            writeln!(stderr, "the search ran out of its budget; folding again may remove more")?;
+            text += "the search ran out of its budget; folding again may remove more\n";
         }
+        text
     }
-    Ok(stderr.flush()?)
 }

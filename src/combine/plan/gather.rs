@@ -249,20 +249,21 @@ impl Plan<'_> {
             };
             mask.push(found.map(|index| index as u32));
         }
-        let first = Input::new(sources[0], lane.by(count as u32));
+        let operand = lane.by(count as u32);
         if let [Some(index)] = mask[..] {
+            let (source, index) = (sources[index as usize / count], index % count as u32);
             return Some(Draft {
                 op: Op::ExtractElement,
                 ty: lane.into(),
-                inputs: smallvec![first, self.index(index.into())],
+                inputs: smallvec![Input::new(source, operand), self.index(index.into())],
             });
         }
         let source = sources.get(1).map_or_else(
             || Source::Constant(self.trace.lanes.tuple(width, &rows[1])),
             |&node| Source::Node(node),
         );
-        let second = Input { source, ty: first.ty };
-        Some(Draft { op: Op::Shuffle(mask[..].into()), ty, inputs: smallvec![first, second] })
+        let inputs = smallvec![Input::new(sources[0], operand), Input { source, ty: operand }];
+        Some(Draft { op: Op::Shuffle(mask[..].into()), ty, inputs })
     }
 
     /// An `i64` constant.
