@@ -118,7 +118,7 @@ fn least_or_greatest_number<'g>(is_least: bool, flags: Flags, a: Node<'g>, b: No
     }
 }
 
-/// Only the comparisons that Cranelift has for vectors on both targets are used.
+/// Of the comparisons that hold for a NaN, Cranelift has most for vectors only on x86.
 fn compare<'g>(predicate: FloatPredicate, a: Node<'g>, b: Node<'g>) -> Node<'g> {
     use FloatPredicate::*;
     match predicate {
@@ -129,10 +129,10 @@ fn compare<'g>(predicate: FloatPredicate, a: Node<'g>, b: Node<'g>) -> Node<'g> 
         Ole => a.fcmp(FloatCC::LessThanOrEqual, b),
         Ord => a.fcmp(FloatCC::Ordered, b),
         Uno => a.fcmp(FloatCC::Unordered, b),
-        Ogt | Oge => compare(predicate.swapped(), b, a),
+        Ugt if a.graph.is_x86() => a.fcmp(FloatCC::UnorderedOrGreaterThan, b),
+        Uge if a.graph.is_x86() => a.fcmp(FloatCC::UnorderedOrGreaterThanOrEqual, b),
+        Ogt | Oge | Ult | Ule => compare(predicate.swapped(), b, a),
         One => compare(Olt, a, b) | compare(Olt, b, a),
-        Ueq | Ugt | Uge | Ult | Ule | True => {
-            compare(FloatPredicate::ALL[15 - predicate as usize], a, b).inverted()
-        }
+        Ueq | Ugt | Uge | True => compare(FloatPredicate::ALL[15 - predicate as usize], a, b).inverted(),
     }
 }

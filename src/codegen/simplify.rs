@@ -221,6 +221,10 @@ fn extreme<'g>(cond: Node<'g>, then: Node<'g>, otherwise: Node<'g>) -> Option<No
             };
             Some(then.binary(opcode, otherwise))
         }
+        InstructionData::FloatCompare { args, cond: FloatCC::UnorderedOrGreaterThanOrEqual, .. } => {
+            let [a, b] = args.map(|arg| cond.graph.node(arg));
+            extreme(a.fcmp(FloatCC::LessThan, b), otherwise, then)
+        }
         // These are the forms in which Cranelift finds `minps`, `maxss` and their kin.
         InstructionData::FloatCompare { args, cond: FloatCC::LessThan, .. }
             if cond.graph.is_x86() && (args == straight || args == crossed) =>

@@ -1,7 +1,4 @@
-//! The lowering, the JIT and `emit`.
+//! `emit`, and the code that it writes. The tests of the JIT are in `jit-tests/lowering`.
 
 mod emit;
-mod library;
-mod matrix;
-mod programs;
 mod quality;

@@ -35,6 +35,7 @@ fn a_vector_add_is_one_instruction() {
 fn idioms_get_their_natural_instructions() {
     let cases = [
         ("<4 x float>", "%c = fcmp olt T %a, %b; %r = select <4 x i1> %c, T %a, T %b", "minps", "fcmgt bsl"),
+        ("<2 x double>", "%c = fcmp uge T %a, %b; %r = select <2 x i1> %c, T %a, T %b", "maxpd", "fcmgt bsl"),
         ("<8 x i16>", "%c = icmp ugt T %a, %b; %r = select <8 x i1> %c, T %a, T %b", "pmaxuw", "umax"),
         ("<4 x i32>", "%r = ashr T %a, splat (i32 3)", "psrad", "sshr"),
         ("<4 x i32>", "%r = mul T %a, splat (i32 8)", "pslld", "shl"),

@@ -105,6 +105,24 @@ fn lanewise_operations() {
     );
 }
 
+/// These become minima and maxima, which must treat NaNs and zeros as the select does.
+#[test]
+fn selects_of_what_they_compare() {
+    let types = [Scalar::Float.into(), Scalar::Double.by(2), Scalar::I8.by(16), Scalar::I64.by(2)];
+    let compares = LaneOp::all().filter(|op| matches!(op, LaneOp::ICmp(_) | LaneOp::FCmp(_)));
+    let cases =
+        compares.flat_map(|op| types.into_iter().flat_map(move |ty| [0, 1].map(|first| (op, ty, first))));
+    agree(
+        100,
+        cases.map(|(op, ty, first)| {
+            function(&[ty, ty], |builder, args| {
+                let condition = builder.lanewise(op, args);
+                builder.select(condition, args[first], args[1 - first])
+            })
+        }),
+    );
+}
+
 /// Random amounts are nearly always poison, and random divisors leave nothing to divide.
 #[test]
 fn shifts_and_divisions_by_small_numbers() {
