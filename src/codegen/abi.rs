@@ -125,7 +125,7 @@ impl<'g> Lowering<'g> {
             let clif::function::FunctionStencil { signature, dfg, .. } = &mut func.stencil;
             signature.params.iter().map(|param| dfg.append_block_param(entry, param.value_type)).collect()
         });
-        let packed = |index: usize| Pointer::new(graph.node(registers[index]), Region::Packed);
+        let packed = |index: usize| Pointer::new(graph.node(registers[index]), Region::Shared);
         self.result = (convention == Convention::Packed).then(|| packed(1));
         let arguments = function.packed_arguments();
         for (index, &param) in function.params.iter().enumerate() {

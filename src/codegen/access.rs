@@ -21,12 +21,11 @@ pub(super) enum Region {
     /// Anything.
     #[default]
     Unknown,
-    /// A global or a plain parameter.
+    /// A plain parameter, which the two of a packed call are too.
     Shared,
     /// A stack slot or a `noalias` parameter.
     Private(ir::Value),
-    /// The arguments or the result of a packed call.
-    Packed,
+
     /// The stack slots through which a vector is read at a variable index.
     Scratch,
 }
