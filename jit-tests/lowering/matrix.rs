@@ -123,6 +123,30 @@ fn selects_of_what_they_compare() {
     );
 }
 
+/// A narrowing may saturate only where the lanes are known to fit.
+#[test]
+fn arithmetic_in_wider_lanes() {
+    use LaneOp::*;
+    let recipes = [ZExt, SExt].into_iter().flat_map(|extend| [Add, Mul, And].map(|op| (extend, op)));
+    let shifts = recipes.flat_map(|recipe| [LShr, AShr].map(|shift| (recipe, shift)));
+    let cases = shifts.flat_map(|recipe| {
+        [8, 16, 32]
+            .into_iter()
+            .flat_map(move |bits| [0, 1, bits - 1, bits].map(|amount| (recipe, bits, amount)))
+    });
+    agree(
+        144,
+        cases.map(|(((extend, op), shift), bits, amount)| {
+            function(&[Scalar::Int(bits).by(128 / u32::from(bits)); 2], |builder, args| {
+                let wide = [args[0], args[1]].map(|arg| builder.cast(extend, arg, Scalar::Int(2 * bits)));
+                let result = builder.lanewise(op, &wide);
+                let shifted = builder.with_constant(shift, result, amount.into());
+                builder.cast(Trunc, shifted, Scalar::Int(bits))
+            })
+        }),
+    );
+}
+
 /// Random amounts are nearly always poison, and random divisors leave nothing to divide.
 #[test]
 fn shifts_and_divisions_by_small_numbers() {

@@ -28,7 +28,7 @@ pub(super) fn compute<'g>(op: LaneOp, bits: u32, args: &[Node<'g>]) -> Option<No
         LShr => shift(Opcode::Ushr, a, b),
         AShr => shift(Opcode::Sshr, signed(a), b),
         And => a & b,
-        Or => a | b,
+        Or => rotation(a, b).or_else(|| rotation(b, a)).unwrap_or_else(|| a | b),
         Xor => a ^ b,
         SMin => extreme(Opcode::Smin, signed(a), signed(b)),
         SMax => extreme(Opcode::Smax, signed(a), signed(b)),
@@ -161,14 +161,11 @@ fn funnel<'g>(op: LaneOp, bits: u32, [high, low]: [Node<'g>; 2], amounts: Node<'
     let amounts = unsplat(amounts);
     let is_left = op == LaneOp::FShl;
     if let Some(amount) = amounts.uniform().map(|amount| (amount % u128::from(bits)) as u32) {
-        let (left, size) = (if is_left { amount } else { bits - amount }, bits / 8);
+        let left = if is_left { amount } else { bits - amount };
         return Some(match left {
             0 => high,
             _ if left == bits => low,
-            _ if high == low && high.ty.is_vector() && left % 8 == 0 => {
-                high.permute(8, |at| at - at % size + (at + size - left / 8) % size)
-            }
-            _ if high == low && high.ty.is_int() && bits == high.width() => high.shift(Opcode::Rotl, left),
+            _ if high == low && bits == high.width() => rotate(high, left),
             _ => high << left | low >> (bits - left),
         });
     }
@@ -179,6 +176,22 @@ fn funnel<'g>(op: LaneOp, bits: u32, [high, low]: [Node<'g>; 2], amounts: Node<'
         true => shift(Opcode::Ishl, high, amounts) | shift(Opcode::Ushr, low >> 1, rest),
         false => shift(Opcode::Ishl, high << 1, rest) | shift(Opcode::Ushr, low, amounts),
     })
+}
+
+/// The rotation that the union of these two shifts is, if it is one.
+fn rotation<'g>(left: Node<'g>, right: Node<'g>) -> Option<Node<'g>> {
+    let ([a, up], [b, down]) = (left.operands_of(Opcode::Ishl)?, right.operands_of(Opcode::Ushr)?);
+    let (up, down) = (up.bits()? as u32 % a.width(), down.bits()? as u32 % a.width());
+    (a == b && up + down == a.width()).then(|| rotate(a, up))
+}
+
+fn rotate(a: Node, left: u32) -> Node {
+    let size = a.width() / 8;
+    match left % 8 {
+        _ if !a.ty.is_vector() => a.shift(Opcode::Rotl, left),
+        0 => a.permute(8, |at| at - at % size + (at + size - left / 8) % size),
+        _ => a << left | a >> (a.width() - left),
+    }
 }
 
 fn count_ones(a: Node) -> Node {

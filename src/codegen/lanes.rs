@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::graph::{Graph, ones};
 use super::node::{Node, int_of, ints_of, vector_of};
+use super::simplify::exact_narrowing;
 use crate::ir::{Extension, Lane, Scalar, Shape};
 
 pub(super) type Registers<'g> = SmallVec<[Node<'g>; 2]>;
@@ -137,6 +138,15 @@ impl<'g> Lanes<'g> {
         }
     }
 
+    /// The one instruction with which SSE halves the lanes of two registers, if none of them saturates.
+    fn narrowing(&self) -> Option<Opcode> {
+        let opcode =
+            |&register: &Node| if self.is_mask() { Some(Opcode::Snarrow) } else { exact_narrowing(register) };
+        let first =
+            opcode(&self.registers[0]).filter(|_| self.graph().is_x86() && self.ty().lane_bits() <= 32)?;
+        self.registers.iter().all(|register| opcode(register) == Some(first)).then_some(first)
+    }
+
     /// Packed integers or masks, truncated or extended to `width` bits. The shape stays as it is.
     pub fn resize(&self, width: u32, extension: Extension) -> Self {
         let (from, count) = (self.ty().lane_bits(), self.shape.count);
@@ -151,10 +161,10 @@ impl<'g> Lanes<'g> {
             let register =
                 |at| self.graph().constant_lanes(ints_of(width), |index| lane(at * (128 / width) + index));
             Self::new(self.shape, (0..needed as u32).map(register))
-        } else if width < from && self.is_mask() && from <= 32 {
-            // Saturation keeps zeros and ones, and is one instruction for two registers.
-            let narrowed =
-                self.registers.chunks(2).map(|pair| pair[0].binary(Opcode::Snarrow, pair[pair.len() - 1]));
+        } else if width < from
+            && let Some(opcode) = self.narrowing()
+        {
+            let narrowed = self.registers.chunks(2).map(|pair| pair[0].binary(opcode, pair[pair.len() - 1]));
             Self::new(self.shape, narrowed).resize(width, extension)
         } else if width < from {
             self.pick_parts(width, (0..count).map(|lane| Some(lane * from / width)))

@@ -240,20 +240,42 @@ fn extreme<'g>(cond: Node<'g>, then: Node<'g>, otherwise: Node<'g>) -> Option<No
 
 /// How many top bits are known to be zero in every lane of `node`.
 pub(super) fn leading_zeros(node: Node) -> u32 {
-    let of_constant =
-        |node: Node| node.constant_lanes()?.map(|lane| lane.leading_zeros() + node.width() - 128).min();
-    let known = || match node.definition()? {
-        InstructionData::Unary { opcode: Opcode::UwidenLow | Opcode::UwidenHigh, .. } => {
-            Some(node.width() / 2)
-        }
+    leading_zeros_within(node, 3).unwrap_or(0)
+}
+
+fn leading_zeros_within(node: Node, depth: u32) -> Option<u32> {
+    let width = node.width();
+    if let Some(lanes) = node.constant_lanes() {
+        return lanes.map(|lane| lane.leading_zeros() + width - 128).min();
+    }
+    let of = |value| {
+        depth
+            .checked_sub(1)
+            .and_then(|depth| leading_zeros_within(node.graph.node(value), depth))
+            .unwrap_or(0)
+    };
+    match node.definition()? {
+        InstructionData::Unary { opcode: Opcode::UwidenLow | Opcode::UwidenHigh, .. } => Some(width / 2),
         InstructionData::IntCompare { .. } | InstructionData::FloatCompare { .. } if !node.ty.is_vector() => {
             Some(7)
         }
-        InstructionData::Binary { opcode: Opcode::Band, args } => of_constant(node.graph.node(args[1])),
-        InstructionData::Binary { opcode: Opcode::Ushr, args } => {
-            Some(node.graph.bits(args[1])? as u32 % node.width())
-        }
-        _ => of_constant(node),
-    };
-    known().unwrap_or(0)
+        InstructionData::Binary { opcode, args: [a, b] } => match opcode {
+            Opcode::Band => Some(of(a).max(of(b))),
+            Opcode::Iadd => of(a).min(of(b)).checked_sub(1),
+            Opcode::Sshr if of(a) == 0 => None,
+            Opcode::Ushr | Opcode::Sshr => Some(width.min(of(a) + node.graph.bits(b)? as u32 % width)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The saturating instruction that would merely truncate the lanes of `node` to half their width.
+pub(super) fn exact_narrowing(node: Node) -> Option<Opcode> {
+    let half = node.width() / 2;
+    let shift = node.operands_of(Opcode::Sshr).and_then(|[_, amount]| amount.bits());
+    match shift.is_some_and(|amount| amount as u32 % node.width() >= half) {
+        true => Some(Opcode::Snarrow),
+        false => (leading_zeros(node) >= half).then_some(Opcode::Unarrow),
+    }
 }

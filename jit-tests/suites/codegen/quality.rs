@@ -41,6 +41,12 @@ fn idioms_get_their_natural_instructions() {
         ("<4 x i32>", "%r = mul T %a, splat (i32 8)", "pslld", "shl"),
         ("<4 x i32>", "%n = xor T %a, splat (i32 -1); %r = and T %n, %b", "pandn", "bic"),
         ("<4 x i32>", "%s = add T %a, %b; %t = add T %s, %a; %r = sub T %t, %s", "", ""),
+        (
+            "<4 x i32>",
+            "%l = shl T %a, splat (i32 8); %h = lshr T %a, splat (i32 24); %r = or T %h, %l",
+            "pshufb",
+            "ldr tbl",
+        ),
         ("<16 x i8>", "%r = call T @llvm.uadd.sat(T %a, T %b)", "paddusb", "uqadd"),
         ("<8 x i16>", "%r = call T @llvm.x86.sse2.psrai.w(T %a, i32 99)", "psraw", "sshr"),
         (
