@@ -66,3 +66,15 @@ define void @sizes_that_vary(ptr %p, ptr %q, i5 %n) {
   call void @llvm.memset.p0.i32(ptr %q, i8 7, i32 %size, i1 false)
   ret void
 }
+
+@nothing = constant [0 x i8] zeroinitializer
+
+define { {}, i1 } @things_without_a_size({} %empty, i1 %which) {
+  %slot = alloca [0 x i8]
+  call void @llvm.memcpy.p0.p0.i64(ptr %slot, ptr @nothing, i64 0, i1 false)
+  %null = icmp eq ptr @nothing, null
+  %either = select i1 %which, {} %empty, {} zeroinitializer
+  %half = insertvalue { {}, i1 } poison, {} %either, 0
+  %r = insertvalue { {}, i1 } %half, i1 %null, 1
+  ret { {}, i1 } %r
+}

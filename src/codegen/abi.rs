@@ -12,6 +12,7 @@ use super::lanes::{Lanes, register_type, truncated};
 use super::lower::Lowering;
 use super::memory::Pointer;
 use super::node::Node;
+use super::symbol::linker_name;
 use crate::ir::{Attributes, Extension, Function, Scalar, Slot, Type, Value};
 
 /// A calling convention.
@@ -35,7 +36,7 @@ impl Convention {
     /// The symbol for `function`. One that is not called as its type says gets another name, so that
     /// a caller who expects otherwise fails to link.
     pub fn symbol(self, function: &Function) -> String {
-        format!("{}{}", function.name, if self == Self::Packed { ".packed" } else { "" })
+        format!("{}{}", linker_name(&function.name), if self == Self::Packed { ".packed" } else { "" })
     }
 
     pub(super) fn signature(

@@ -84,8 +84,8 @@ impl<'m> Linker<'m> {
                 FuncOrDataId::Data(id)
             }
             (_, _, Some(id)) => id,
-            (Symbol::Global(global), ..) => {
-                FuncOrDataId::Data(module.declare_data(&global.name, Linkage::Import, true, false)?)
+            (Symbol::Global(_), ..) => {
+                FuncOrDataId::Data(module.declare_data(symbol.name(), Linkage::Import, true, false)?)
             }
             (Symbol::Routine(routine), ..) => {
                 let signature = routine.signature(module.isa().default_call_conv());

@@ -6,7 +6,7 @@
 //! | step | modules |
 //! | --- | --- |
 //! | tidy the function | `sums`, `loops` |
-//! | walk the function | `uses`, `lower`, `abi` |
+//! | walk the function | `uses`, `lower`, `control`, `abi` |
 //! | split values into registers | `lanes`, `bits`, `lanewise`, `moves`, `gather`, `memory` |
 //! | pick instructions for a register | `integer`, `multiply`, `float`, `convert`, `intrinsic` |
 //! | number and simplify them | `graph`, `node`, `simplify`, `access` |
@@ -18,6 +18,7 @@ mod access;
 mod bits;
 mod code;
 mod context;
+mod control;
 mod convert;
 mod float;
 mod gather;

@@ -17,7 +17,7 @@ pub(super) enum Symbol {
 impl Symbol {
     pub fn name(&self) -> &str {
         match self {
-            Self::Global(global) => &global.name,
+            Self::Global(global) => linker_name(&global.name),
             Self::Routine(routine) => routine.name(),
         }
     }
@@ -29,6 +29,11 @@ impl Symbol {
             Self::Routine(_) => None,
         }
     }
+}
+
+/// A name without the mark by which the IR says that it is final, as after C's `__asm__`.
+pub(super) fn linker_name(name: &str) -> &str {
+    name.strip_prefix('\u{1}').unwrap_or(name)
 }
 
 /// The registers in which a routine takes or gives a type. Both targets pass an `i128` as two halves.
