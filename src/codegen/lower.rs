@@ -47,7 +47,7 @@ pub(super) fn lower(
     let function = &*function;
     let has_loop = cfg.order().iter().any(|&block| is_loop_header(&cfg, block));
     let graph = Graph::new(convention.signature(function, isa)?, target, isa, has_loop);
-    let mut lowering = Lowering {
+    let lowering = Lowering {
         graph: &graph,
         function,
         cfg: &cfg,
@@ -58,8 +58,7 @@ pub(super) fn lower(
         result: None,
         switches: Vec::new(),
     };
-    lowering.run(convention)?;
-    let Lowering { switches, .. } = { lowering };
+    let switches = lowering.run(convention)?;
     let mut body = graph.finish();
     emit_switches(&mut body.func, switches, isa);
     schedule::run(&mut body, target);
@@ -100,7 +99,8 @@ fn shapes(ty: Type) -> impl Iterator<Item = Shape> {
 }
 
 impl<'g> Lowering<'g> {
-    fn run(&mut self, convention: Convention) -> Result<(), Error> {
+    /// Lowers every block, and gives the switches that are left to emit.
+    fn run(mut self, convention: Convention) -> Result<Vec<PendingSwitch>, Error> {
         let (function, order) = (self.function, self.cfg.order());
         for _ in function.blocks.keys() {
             self.new_block();
@@ -116,7 +116,7 @@ impl<'g> Lowering<'g> {
                 }
             }
         }
-        Ok(())
+        Ok(self.switches)
     }
 
     pub fn leaves(&self, value: Value) -> Cow<'_, [Lanes<'g>]> {
