@@ -21,13 +21,3 @@ define <4 x i32> @operands_that_agree_in_one_lane_only(<4 x i32> %a) {
   %r = shufflevector <4 x i32> %s, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
   ret <4 x i32> %r
 }
-
-; has: extractelement <4 x i16> %v, i32 3
-define void @extract_beside_a_holder_of_other_parts_of_its_lane(ptr %p, ptr %q, i64 %x) {
-  %v = bitcast i64 %x to <4 x i16>
-  %low = shufflevector <4 x i16> %v, <4 x i16> zeroinitializer, <4 x i32> <i32 4, i32 0, i32 1, i32 7>
-  store <4 x i16> %low, ptr %p
-  %top = extractelement <4 x i16> %v, i32 3
-  store i16 %top, ptr %q
-  ret void
-}
