@@ -139,3 +139,12 @@ define <4 x float> @a_needed_shuffle_stays(<4 x float> %a) {
   %r = fsub <4 x float> %a, %x
   ret <4 x float> %r
 }
+
+; reachable: 0 lane moves
+define <4 x float> @unmodelled_lanewise_calls(<4 x float> %a, i32 %n) {
+  %x = shufflevector <4 x float> %a, <4 x float> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %s = call noundef <4 x float> @llvm.sin.v4f32(<4 x float> %x)
+  %p = call <4 x float> @llvm.powi.v4f32.i32(<4 x float> %s, i32 %n)
+  %r = shufflevector <4 x float> %p, <4 x float> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  ret <4 x float> %r
+}

@@ -98,6 +98,9 @@ pub struct Opaque {
     pub successors: Box<[Block]>,
     /// What it does, if it can be run all the same.
     pub routine: Option<Routine>,
+    /// Whether it is a call without effects, such as `llvm.sin`, that gives each lane of a vector
+    /// from that lane of its vector operands and from its scalar ones.
+    pub is_lanewise: bool,
 }
 
 /// A routine of the C library, with a size that is not constant. Folds and proofs take it for any other
@@ -180,8 +183,11 @@ impl Op {
 
     /// Whether the instruction must stay even if nothing uses its result.
     pub fn is_pinned(&self) -> bool {
-        matches!(self, Self::Opaque(_) | Self::Assume | Self::Hint | Self::Debug)
-            || self.effects().intersects(Effects::WRITES | Effects::TERMINATES)
+        match self {
+            Self::Opaque(opaque) => !opaque.is_lanewise,
+            Self::Assume | Self::Hint | Self::Debug => true,
+            _ => self.effects().intersects(Effects::WRITES | Effects::TERMINATES),
+        }
     }
 
     /// The blocks that a terminator may go to.

@@ -11,7 +11,7 @@ impl<'f> Plan<'f> {
     pub fn new(function: &'f Function, cfg: &'f Cfg, target: Target) -> Self {
         let trace = Trace::new(function, cfg);
         let mut plan = Self {
-            schedule: Schedule::new(function, cfg),
+            schedule: Schedule::new(&trace, cfg),
             target,
             nodes: Vec::with_capacity(2 * function.values.len()),
             originals: sized(function.values.len()),

@@ -12,6 +12,9 @@ const MOVE: Cost = Cost(Cost::UNIT.0 / 2);
 /// A core has about half as many ports for memory as for simple vector instructions.
 const ACCESS: Cost = Cost(2 * Cost::UNIT.0);
 
+/// An unmodelled operation may be a library call for each lane, which no saving of moves pays for.
+const UNKNOWN_LANE: Cost = Cost(16 * Cost::UNIT.0);
+
 const REGISTER_BITS: u32 = 128;
 /// The most moves that count towards the share of one.
 const MAX_FEEDERS: usize = 64;
@@ -62,6 +65,7 @@ impl Plan<'_> {
             Op::Intrinsic(_) => {
                 operands.next().and_then(Type::shape).map(|vector| Cost::UNIT * registers(vector.bits()))
             }
+            Op::Opaque(opaque) if opaque.is_lanewise => ty.shape().map(|result| UNKNOWN_LANE * result.count),
             Op::Load(_) => ty.shape().map(access_cost),
             Op::Store(_) => operands.next().and_then(Type::shape).map(access_cost),
             _ => None,

@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Node, Plan, Source, Undo};
-use crate::combine::trace::sized;
-use crate::ir::{Block, Cfg, Effects, Function, Op, Scalar, Value};
+use crate::combine::trace::{Trace, sized};
+use crate::ir::{Block, Cfg, Effects, Op, Scalar, Value};
 
 /// How many times a block is taken to run for each loop around it.
 const LOOP_WEIGHT: i64 = 8;
@@ -89,7 +89,8 @@ struct Extent {
 }
 
 impl<'f> Schedule<'f> {
-    pub fn new(function: &Function, cfg: &'f Cfg) -> Self {
+    pub fn new(trace: &Trace, cfg: &'f Cfg) -> Self {
+        let function = trace.function;
         let mut schedule = Self { cfg, insts: sized(function.values.len()), blocks: SecondaryMap::new() };
         let depths = cfg.loop_depths();
         let mut clock = (1..).map(|count| Time(count * Time::INSTRUCTION));
@@ -99,11 +100,11 @@ impl<'f> Schedule<'f> {
             for (&inst, time) in function.blocks[block].insts.iter().zip(&mut clock) {
                 let op = &function[inst].op;
                 let floats = op.effects().is_empty() && !op.is_pinned() && !matches!(op, Op::Alloca(..));
-                // A division must not run before a call that might have left in time.
-                let traps = matches!(op, Op::Lanewise(op) if op.can_trap());
+                // What can trap must not run before a call that might have left in time.
+
                 let earliest = if !floats {
                     time
-                } else if traps {
+                } else if trace.can_trap(inst) {
                     unguarded
                 } else {
                     body
@@ -112,7 +113,7 @@ impl<'f> Schedule<'f> {
                 if op.effects().contains(Effects::LEADS) {
                     body = time.just_after();
                 }
-                if matches!(op, Op::Opaque(_) | Op::Phi(_)) {
+                if !floats && matches!(op, Op::Opaque(_) | Op::Phi(_)) {
                     unguarded = time.just_after();
                 }
                 terminator = time;

@@ -17,7 +17,7 @@ pub struct Kind {
     pub block: Block,
     pub result: Scalar,
     pub operands: SmallVec<[Operand; 3]>,
-    /// The only number of lanes at which the instruction exists, for one of a particular CPU.
+    /// The only number of lanes at which the instruction exists, for one that is spelled per type.
     pub count: Option<u32>,
     /// The field that the lanes are in, if the instruction returns a struct.
     pub field: Option<u32>,
@@ -44,6 +44,7 @@ impl Kind {
             (Op::Lanewise(_) | Op::Phi(_), None) => None,
             (Op::Intrinsic(intrinsic), Some(_)) if matches!(intrinsic.family, Family::Overflow(..)) => None,
             (Op::Intrinsic(intrinsic), None) if intrinsic.family.is_lanewise() => Some(shape.count),
+            (Op::Opaque(opaque), None) if opaque.is_lanewise => Some(shape.count),
             _ => return None,
         };
         let operand = |&arg: &Value| match function[arg].ty {
@@ -74,10 +75,6 @@ impl Kind {
         }
     }
 
-    pub fn can_trap(&self) -> bool {
-        self.lane_op().is_some_and(LaneOp::can_trap)
-    }
-
     /// How many of the first operands make a lane of the result poison by being poison there.
     pub fn strict_operands(&self) -> usize {
         match self.lane_op() {
@@ -86,4 +83,9 @@ impl Kind {
             _ => 0,
         }
     }
+}
+
+/// Whether a lanewise `op` may be undefined on a poison lane. An opaque one may say `noundef`.
+pub fn can_trap(op: &Op) -> bool {
+    matches!(op, Op::Opaque(_)) || matches!(op, Op::Lanewise(op) if op.can_trap())
 }

@@ -125,6 +125,11 @@ impl<'f> Trace<'f> {
         self.annotated.contains(inst)
     }
 
+    /// Whether some operands of `inst` are undefined behaviour, by its operation or its attributes.
+    pub fn can_trap(&self, inst: Value) -> bool {
+        kind::can_trap(&self.function[inst].op) || self.is_annotated(inst)
+    }
+
     /// Whether anything depends on `piece`.
     pub fn is_read(&self, piece: Piece) -> bool {
         self.read[piece.lane()] || piece.is_constant()
@@ -274,8 +279,8 @@ impl<'f> Trace<'f> {
         let mut stack: Vec<Piece> = Vec::new();
         for inst in insts {
             let data = &function[inst];
-            let traps = matches!(data.op, Op::Lanewise(op) if op.can_trap());
-            if data.op != Op::Debug && (self.role(inst) == Role::Other || traps || self.is_annotated(inst)) {
+
+            if data.op != Op::Debug && (self.role(inst) == Role::Other || self.can_trap(inst)) {
                 for value in data
                     .args
                     .iter()

@@ -12,6 +12,7 @@
 
 use smallvec::SmallVec;
 
+use super::kind::can_trap;
 use super::{Definition, Kind, KindId, Operand, Piece, Pieces, Trace, Tuple};
 use crate::ir::{Flags, Lane, LaneOp, Op, Scalar, Type, Value};
 
@@ -52,7 +53,7 @@ impl Trace<'_> {
         if kind.count.is_some_and(|only| only != count) {
             return None;
         }
-        let tuple = if kind.can_trap() { self.without_holes(tuple)? } else { tuple.clone() };
+        let tuple = if can_trap(&kind.op) { self.without_holes(tuple)? } else { tuple.clone() };
         let pieces = tuple.pieces();
         let mut flags = Flags::all();
         let mut members = SmallVec::new();

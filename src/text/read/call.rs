@@ -19,33 +19,13 @@ pub struct Callee {
     /// The operation of a call, if its arguments suit. A size in it is yet to be filled in.
     op: Option<Op>,
     traits: Traits,
+    is_lanewise: bool,
 }
 
-/// Intrinsics that are not modelled, and that LLVM knows to have no effects whatever their declaration says.
-const PURE: &[&str] = &[
-    "sin",
-    "cos",
-    "tan",
-    "exp",
-    "exp2",
-    "exp10",
-    "log",
-    "log2",
-    "log10",
-    "pow",
-    "powi",
-    "lrint",
-    "llrint",
-    "lround",
-    "llround",
-    "canonicalize",
-    "is.fpclass",
-    "minimumnum",
-    "maximumnum",
-    "sshl.sat",
-    "ushl.sat",
-    "vscale",
-];
+/// Intrinsics whose results are not modelled, but which work lane by lane and have no effects.
+const LANEWISE: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow powi \
+    lrint llrint lround llround canonicalize is.fpclass minimumnum maximumnum sshl.sat ushl.sat \
+    x86.sse.rcp.ps x86.sse.rsqrt.ps x86.avx.rcp.ps.256 x86.avx.rsqrt.ps.256";
 
 impl<'a> Reader<'a> {
     fn callee(&mut self) -> Result<Callee> {
@@ -61,7 +41,8 @@ impl<'a> Reader<'a> {
         if let Some(name) = name.strip_prefix("llvm.") {
             callee.op = intrinsic(name);
             let only_computes = matches!(callee.op, Some(Op::Lanewise(_) | Op::Reduce(_) | Op::Intrinsic(_)));
-            if only_computes || PURE.contains(&stem(name)) {
+            callee.is_lanewise = LANEWISE.split(' ').any(|lanewise| lanewise == stem(name));
+            if only_computes || callee.is_lanewise || stem(name) == "vscale" {
                 callee.traits.add(Traits::PURE);
             }
         }
@@ -127,6 +108,7 @@ impl<'a> Body<'_, 'a> {
         }
         let effects = if has_bundles && !is_assume { ANYTHING } else { callee.traits.effects() };
         let is_plain = own.is_empty() && !has_bundles && traits.float_environment == 0;
+        draft.is_lanewise = is_plain && callee.is_lanewise;
         let op = callee.op.filter(|_| is_plain).and_then(|op| self.with_immediates(op, &mut draft));
         draft.op = op.ok_or(own | effects);
         Ok(draft)

@@ -23,6 +23,7 @@ pub struct Draft<'a> {
     /// The token that names the callee.
     pub callee: Option<&'a str>,
     pub routine: Option<Routine>,
+    pub is_lanewise: bool,
     /// The attributes of the result, under `None`, and of each argument.
     pub attributes: Vec<(Option<u32>, Attributes)>,
 }
@@ -41,6 +42,7 @@ impl Draft<'_> {
             immediates: 0,
             callee: None,
             routine: None,
+            is_lanewise: false,
             attributes,
         }
     }

@@ -96,7 +96,18 @@ impl Body<'_, '_> {
         };
         let keyword = Cursor::within(self.reader.text, text).text();
         let keyword = if keyword.ends_with("tail") { "call" } else { keyword };
+        let data = &self.function[inst];
+        let has_lanes = |count: u32| {
+            data.args.iter().all(|&arg| match self.function[arg].ty {
+                Type::Vector(_, own) => own == count,
+                ty => ty.shape().is_some(),
+            })
+        };
         let opaque = Opaque {
+            is_lanewise: draft.is_lanewise
+                && effects.is_empty()
+                && self.float_environment == 0
+                && matches!(data.ty, Type::Vector(_, count @ 2..) if has_lanes(count)),
             name: draft
                 .callee
                 .map_or_else(|| Symbol::new(keyword), |callee| format!("{keyword} {callee}").into()),
