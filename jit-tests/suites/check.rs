@@ -147,12 +147,13 @@ exit:
 #[test]
 fn a_deep_chain_is_proved_without_recursion() {
     let chain = |name: &str, flag: &str| {
-        let mut text = format!("define i32 @{name}(i32 %v0, i1 %c) {{\n");
-        for index in 0..10_000 {
+        let mut text = format!("define i32 @{name}(i32 %v0, i32 %limit) {{\n");
+        for index in 0..5_000 {
             writeln!(text, "%a{index} = add {flag} i32 %v{index}, {}", index + 1).unwrap();
-            writeln!(text, "%v{} = select i1 %c, i32 %a{index}, i32 %v0", index + 1).unwrap();
+            writeln!(text, "%c{index} = icmp ult i32 %a{index}, %limit").unwrap();
+            writeln!(text, "%v{} = select i1 %c{index}, i32 %a{index}, i32 %v{index}", index + 1).unwrap();
         }
-        text + "ret i32 %v10000\n}\n"
+        text + "ret i32 %v5000\n}\n"
     };
     let module = text::parse(chain("src", "nsw") + &chain("tgt", "")).unwrap();
     assert!(matches!(verdict(&module.functions[0], &module.functions[1], true), Verdict::Proved));

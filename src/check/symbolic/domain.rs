@@ -112,7 +112,7 @@ impl<'c, 'p> Symbolic<'c, 'p> {
             _ if hazards == Set::EMPTY => Set::EMPTY,
             Some(0) => Set::EMPTY,
             Some(_) => hazards,
-            None => self.context.hazards.of(Hazard::When(condition, hazards)),
+            None => self.guarded(condition, hazards),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Lanewise operations on symbols: their hazards, and the choices that they leave.
 
+use std::collections::VecDeque;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -10,6 +12,9 @@ use super::normal::units;
 use super::sets::Set;
 use super::term::{Head, Term};
 use crate::ir::{Evaluation, Flags, IntPredicate, LaneOp, Operation, Scalar};
+
+/// How many of the target's hazards under one condition the source looks at for one of its own.
+const LOOKAHEAD: usize = 8;
 
 type Operands = SmallVec<[Term; 4]>;
 
@@ -22,6 +27,8 @@ pub(super) struct Precedents {
     thawed: FxHashMap<Term, Symbol>,
     /// The licences with which each operation has been applied, if any.
     licences: FxHashMap<(Operation, Operands), SmallVec<[Flags; 1]>>,
+    /// The hazards put under each condition that the source has not yet taken up.
+    guarded: FxHashMap<Term, VecDeque<Set>>,
     /// Each `add` and `or`, if the source has an `or disjoint`.
     sums: FxHashSet<(LaneOp, Operands)>,
 }
@@ -83,6 +90,24 @@ impl Symbolic<'_, '_> {
         }
         let (always, value) = (self.context.terms.bits(1, 1), self.settle(picked));
         self.compute(operation.with(flags), &[always, value, value], picked.poison)
+    }
+
+    /// The hazard that `condition` and `inner` hold. The source lists beside it a hazard of the target's
+    /// that implies it. That changes no meaning, and keeps a chain of `select`s from taking quadratic time.
+    pub fn guarded(&mut self, condition: Term, inner: Set) -> Set {
+        let Context { hazards, precedents, .. } = &mut *self.context;
+        let own = hazards.of(Hazard::When(condition, inner));
+        if inner == Set::FULL {
+            return own;
+        }
+        let theirs = precedents.guarded.entry(condition).or_default();
+        if self.side == Side::Target {
+            theirs.push_back(inner);
+            return own;
+        }
+        let weaker = theirs.iter().take(LOOKAHEAD).position(|&other| hazards.common(other, inner) == other);
+        let weaker = weaker.and_then(|position| theirs.remove(position));
+        weaker.map_or(own, |other| hazards.or(own, Hazard::When(condition, other)))
     }
 
     fn check_division(&mut self, Operation { op, to: ty, .. }: Operation, dividend: Symbol, divisor: Symbol) {
