@@ -170,7 +170,7 @@ src  wrong: the target gives a different value
        1       0       0
        2       1       0  <- differs
        3       1       1
-  to repeat: lanefold run FILE --function tgt '<4 x i32> <i32 0, i32 0, i32 0, i32 1>'
+  to repeat: lanefold run - --function tgt '<4 x i32> <i32 0, i32 0, i32 0, i32 1>'
 ";
     assert_eq!(lanefold(&["check", "-"]).stdin(SWAPPED_LANE).exits(1).stdout, expected);
 }
@@ -217,6 +217,11 @@ fn check_pairs_two_files_by_name_and_exits_by_the_worst_verdict() {
     }
     let unrelated = lanefold(&["check"]).arg(&before).arg("-").stdin(SWAPPED_LANE).exits(2);
     assert!(unrelated.stderr.contains("no function in common"));
+}
+
+#[test]
+fn a_file_without_functions_is_no_pass() {
+    assert!(lanefold(&["check", "-"]).stdin("").exits(2).stderr.contains("no function"));
 }
 
 #[test]

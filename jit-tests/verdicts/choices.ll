@@ -134,6 +134,20 @@ define i32 @tgt_poison_arm(i1 %c, i32 %x) {
   ret i32 %x
 }
 
+; Freezing what comes from undef keeps its choices.
+; verdict: proved
+define i32 @src_frozen_undef(i32 noundef %x) {
+  %a = mul i32 %x, undef
+  %r = freeze i32 %a
+  ret i32 %r
+}
+
+define i32 @tgt_frozen_undef(i32 noundef %x) {
+  %a = mul i32 undef, %x
+  %r = freeze i32 %a
+  ret i32 %r
+}
+
 ; A flag before a freeze adds results.
 ; verdict: wrong
 define i8 @src_frozen_flag(i8 noundef %x) {

@@ -192,6 +192,33 @@ define <2 x i32> @tgt_around_call(<2 x i32> %v) {
   ret <2 x i32> %r
 }
 
+; A lanewise call is one unknown function in every lane.
+; verdict: proved
+define <2 x float> @src_lanewise_call(<2 x float> %v) {
+  %s = shufflevector <2 x float> %v, <2 x float> poison, <2 x i32> <i32 1, i32 0>
+  %c = call <2 x float> @llvm.sin.v2f32(<2 x float> %s)
+  %r = shufflevector <2 x float> %c, <2 x float> poison, <2 x i32> <i32 1, i32 0>
+  ret <2 x float> %r
+}
+
+define <2 x float> @tgt_lanewise_call(<2 x float> %v) {
+  %r = call <2 x float> @llvm.sin.v2f32(<2 x float> %v)
+  ret <2 x float> %r
+}
+
+; Of that lane alone.
+; verdict: unknown
+define <2 x float> @src_other_lane(<2 x float> %v) {
+  %s = shufflevector <2 x float> %v, <2 x float> poison, <2 x i32> <i32 1, i32 0>
+  %r = call <2 x float> @llvm.sin.v2f32(<2 x float> %s)
+  ret <2 x float> %r
+}
+
+define <2 x float> @tgt_other_lane(<2 x float> %v) {
+  %r = call <2 x float> @llvm.sin.v2f32(<2 x float> %v)
+  ret <2 x float> %r
+}
+
 ; Nothing is known of it on other arguments.
 ; verdict: unknown
 define <2 x i32> @src_other_argument(<2 x i32> %v) {

@@ -1,7 +1,7 @@
 //! `lanefold check`: proves or refutes rewrites, lanefold's own or anyone's.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -78,6 +78,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         Some(after) => namesakes(&before, after, &args.selection)?,
         None => within(&before, &args.selection)?,
     };
+    if before.module.functions.is_empty() {
+        return Err(Failure::new(format!("{} defines no function to check", before.name)));
+    }
     let options = check::Options {
         seed: args.seed,
         inputs: args.inputs,
@@ -102,8 +105,11 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         report,
     });
     let rows: Vec<_> = rows.collect();
-    let text =
-        if args.json { rows.iter().map(|row| format!("{}\n", row.json())).collect() } else { table(&rows) };
+    let text = if args.json {
+        rows.iter().map(|row| format!("{}\n", row.json())).collect()
+    } else {
+        table(&rows, args.after.as_ref().unwrap_or(&args.file))
+    };
     let any = |name| rows.iter().any(|row| row.report.verdict.name() == name);
     let outcome = match () {
         () if any("wrong") || rows.iter().any(|row| row.report.codegen_fault.is_some()) => Outcome::Wrong,
@@ -181,16 +187,21 @@ fn body(function: &Function) -> (Vec<Option<&Attributes>>, Vec<String>) {
     )
 }
 
-fn table(rows: &[Row]) -> String {
+/// `file` has the targets.
+fn table(rows: &[Row], file: &Path) -> String {
     let names: Vec<_> = rows.iter().map(|row| demangle(&row.source.name)).collect();
     let width = names.iter().map(|name| name.chars().count()).filter(|&width| width <= 48).max().unwrap_or(0);
     let mut text = String::new();
     for (row, name) in rows.iter().zip(&names) {
         let Report { verdict, hardware_inputs, not_run, codegen_fault } = &row.report;
-        let unchanged = if row.changed { "" } else { " (unchanged)" };
+        let unchanged = match (row.changed, row.source.optnone) {
+            (true, _) => "",
+            (false, true) => " (unchanged: it is `optnone`)",
+            (false, false) => " (unchanged)",
+        };
         let _ = match (verdict, hardware_inputs, not_run) {
             (Verdict::Wrong(counterexample), ..) => {
-                writeln!(text, "{name:width$}  wrong: {}", explained(counterexample))
+                writeln!(text, "{name:width$}  wrong: {}", explained(counterexample, file))
             }
             (Verdict::Unknown(_), ..) | (_, 0, None) => writeln!(text, "{name:width$}  {verdict}{unchanged}"),
             (_, _, Some(reason)) => writeln!(text, "{name:width$}  {verdict}{unchanged}; not run: {reason}"),
@@ -199,7 +210,11 @@ fn table(rows: &[Row]) -> String {
             }
         };
         if let Some(fault) = codegen_fault {
-            let _ = writeln!(text, "{name:width$}  fault in lanefold's code generator: {}", explained(fault));
+            let _ = writeln!(
+                text,
+                "{name:width$}  fault in lanefold's code generator: {}",
+                explained(fault, file)
+            );
         }
     }
     if rows.len() != 1 {
@@ -211,13 +226,16 @@ fn table(rows: &[Row]) -> String {
 }
 
 /// A counterexample, with the arguments quoted for a shell.
-fn explained(counterexample: &Counterexample) -> String {
+fn explained(counterexample: &Counterexample, file: &Path) -> String {
     let words = counterexample.arguments.iter().map(|(_, argument)| argument.to_string());
     let words: Vec<_> =
-        ["--function".to_owned(), counterexample.functions[1].clone()].into_iter().chain(words).collect();
+        [file.display().to_string(), "--function".to_owned(), counterexample.functions[1].clone()]
+            .into_iter()
+            .chain(words)
+            .collect();
     match shlex::try_join(words.iter().map(String::as_str)) {
         Ok(command) if counterexample.memory.is_empty() && !command.contains(char::is_control) => {
-            format!("{counterexample}\n  to repeat: lanefold run FILE {command}")
+            format!("{counterexample}\n  to repeat: lanefold run {command}")
         }
         _ => counterexample.to_string(),
     }

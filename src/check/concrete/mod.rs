@@ -297,6 +297,10 @@ impl Domain for Concrete<'_> {
         self.memory.store(access, bytes, &mut self.trace)
     }
 
+    fn opaque_lane(&mut self, opaque: &Opaque, _: &[Datum], _: Scalar) -> Result<Datum, Stop> {
+        Err(Stop::Unmodelled(opaque.name))
+    }
+
     /// A declared function is played by one that notes its arguments and returns noise.
     fn opaque(
         &mut self,

@@ -60,6 +60,9 @@ pub(in crate::check) trait Domain {
     fn load(&mut self, access: Access<Self::Lane>, bytes: &mut Vec<Self::Lane>) -> Result<(), Stop>;
     fn store(&mut self, access: Access<Self::Lane>, bytes: &[Self::Lane]) -> Result<(), Stop>;
 
+    /// One lane of a call that is not modelled, but is known to be pure and lanewise.
+    fn opaque_lane(&mut self, opaque: &Opaque, args: &[Self::Lane], ty: Scalar) -> Result<Self::Lane, Stop>;
+
     /// Runs an instruction that is not modelled on the lanes of all its operands.
     fn opaque(
         &mut self,

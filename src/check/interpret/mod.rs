@@ -194,6 +194,17 @@ impl<'p, D: Domain> Interpreter<'p, D> {
                 self.fill(inst, routine, size)
             };
         }
+        if opaque.is_lanewise {
+            let operands: Result<Vec<_>, _> =
+                (0..data.args.len()).map(|position| self.argument(inst, position)).collect();
+            let operands = operands?;
+            for (index, ty) in lane_types(data.ty).enumerate() {
+                let args: SmallVec<[_; 4]> =
+                    operands.iter().map(|lanes| lanes[index % lanes.len()]).collect();
+                self.result.push(self.domain.opaque_lane(opaque, &args, ty)?);
+            }
+            return Ok(());
+        }
         let mut lanes = Vec::new();
         for (position, &arg) in data.args.iter().enumerate() {
             lanes.extend(self.argument(inst, position)?.into_iter().zip(lane_types(self.function[arg].ty)));

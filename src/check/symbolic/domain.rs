@@ -229,6 +229,12 @@ impl Domain for Symbolic<'_, '_> {
         self.write(access, bytes)
     }
 
+    fn opaque_lane(&mut self, opaque: &Opaque, args: &[Symbol], ty: Scalar) -> Result<Symbol, Stop> {
+        let values: SmallVec<[_; 4]> = args.iter().map(|&arg| self.settle(arg)).collect();
+        let result = self.unknown(Head::Call(opaque.digest), &values, ty.bits());
+        Ok(args.iter().fold(result, |result, arg| self.poisoned(result, arg.poison)))
+    }
+
     /// Two instructions with equal text, given operands and memory that refine, give results that do.
     fn opaque(
         &mut self,

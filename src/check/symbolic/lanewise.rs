@@ -270,9 +270,11 @@ impl Symbolic<'_, '_> {
         let (number, node) = (self.next_choice(), &self.context.terms[lane.value]);
         let (width, is_free, traits) =
             (node.width, node.head == Head::Undef, self.context.terms.traits(lane.value));
+        // An open choice may yet turn out to be undef, unless it is that of another `freeze`.
+        let is_fixed = !traits.fickle && (!traits.open || matches!(node.head, Head::Open(_)));
         let operand = if is_free { &[] } else { std::slice::from_ref(&lane.value) };
         let value = match self.side {
-            _ if lane.poison == Set::EMPTY && !traits.fickle => lane.value,
+            _ if lane.poison == Set::EMPTY && is_fixed => lane.value,
             Side::Target => {
                 let Context { terms, precedents, .. } = &mut *self.context;
                 let frozen = terms.make(Head::Frozen(self.rank, number), operand, width);

@@ -47,6 +47,8 @@ pub(super) enum Head {
     Open(u32),
     /// `[operands...]`
     Apply(Operation),
+    /// `[operands...]` One lane of the lanewise opaque call with this digest.
+    Call(u128),
     /// `[operand, count, ...]` An operation on any number of operands, each taken that often.
     Many(LaneOp),
     /// `[whole]` The bits from this one up.
