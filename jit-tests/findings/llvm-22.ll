@@ -132,3 +132,17 @@ define <2 x i32> @tgt_splat(<2 x i32> %x) {
   %s = shufflevector <2 x i32> %x, <2 x i32> poison, <2 x i32> zeroinitializer
   ret <2 x i32> %s
 }
+
+; A negation's flag moves onto a division.
+; verdict: wrong
+define <2 x double> @src_quotient(<2 x double> %x, <2 x double> %y) {
+  %q = fdiv <2 x double> %x, %y
+  %r = fneg ninf <2 x double> %q
+  ret <2 x double> %r
+}
+
+define <2 x double> @tgt_quotient(<2 x double> %x, <2 x double> %y) {
+  %1 = fneg ninf <2 x double> %x
+  %r = fdiv ninf <2 x double> %1, %y
+  ret <2 x double> %r
+}

@@ -179,10 +179,11 @@ fn an_interrupt_keeps_what_was_found() {
 
 #[test]
 fn the_builder_reports_mistakes_instead_of_panicking() {
+    type Body<'a> = &'a dyn Fn(&mut Builder, Value);
     let stranger = generated(50).max_by_key(|function| function.blocks.len()).unwrap();
     let (value, block) =
         (stranger.values.keys().next_back().unwrap(), stranger.blocks.keys().next_back().unwrap());
-    let mistakes: [&dyn Fn(&mut Builder, Value); 11] = [
+    let mistakes: [Body; 11] = [
         &|builder, x| _ = builder.fadd(x, x),
         &|builder, x| _ = builder.add(x, value),
         &|builder, x| _ = builder.swizzle(x, [8]),
@@ -198,7 +199,7 @@ fn the_builder_reports_mistakes_instead_of_panicking() {
             builder.add(x, missing);
         },
     ];
-    let build = |body: &dyn Fn(&mut Builder, Value)| {
+    let build = |body: Body| {
         let mut function = Function::new("f", &[Scalar::I32.by(4)], Type::Void);
         let mut builder = Builder::new(&mut function);
         let [x] = builder.params();

@@ -7,6 +7,9 @@ use crate::ir::{
     self, Block, Cfg, Constant, Function, Lane, LaneOp, Op, Signature, Slot, Type, Value, ValueData,
 };
 
+/// Each candidate is a whole copy, so a round edits only this many instructions, evenly spread.
+const EDITED_AT_ONCE: usize = 32;
+
 /// The simplest function that `function` can be cut down to, one step at a time.
 ///
 /// `first_failing` is given valid candidates, the simplest first, and returns the position of one
@@ -15,28 +18,31 @@ pub fn reduce(
     mut function: Function,
     mut first_failing: impl FnMut(&[Function]) -> Option<usize>,
 ) -> Function {
+    let (mut round, mut misses) = (0, 0);
     loop {
+        let insts: Vec<Value> = function.insts().collect();
+        let stride = insts.len().div_ceil(EDITED_AT_ONCE).max(1);
+        if misses >= stride {
+            return function;
+        }
         let bound = complexity(&function);
-        let mut candidates = candidates(&function);
+        let mut candidates = candidates(&function, insts.into_iter().skip(round % stride).step_by(stride));
         candidates.iter_mut().for_each(prune);
         candidates.retain(|candidate| complexity(candidate) < bound && ir::verify(candidate).is_ok());
         candidates.sort_by_cached_key(complexity);
         match first_failing(&candidates) {
-            Some(at) => function = candidates.swap_remove(at),
-            None => return function,
+            Some(at) => (function, misses) = (candidates.swap_remove(at), 0),
+            None => misses += 1,
         }
+        round += 1;
     }
 }
 
 /// What every step lowers: first the size, then the number of things that catch a reader's eye.
 fn complexity(function: &Function) -> (usize, usize) {
     let constant = |lanes: &Constant| {
-        let undefined: usize = lanes
-            .iter()
-            .map(|lane| {
-                [Lane::Poison, Lane::Undef].iter().position(|odd| odd == lane).map_or(0, |rank| rank + 1)
-            })
-            .sum();
+        let count = |odd: Lane| lanes.iter().filter(|&&lane| lane == odd).count();
+        let undefined = count(Lane::Poison) + 2 * count(Lane::Undef);
         1 + undefined + usize::from(lanes.splat().is_none_or(|bits| bits > 1))
     };
     let oddities = |inst: Value| {
@@ -69,8 +75,8 @@ fn plainest(op: LaneOp) -> LaneOp {
     }
 }
 
-/// Every function that is one edit away. Some are invalid, and some no simpler.
-fn candidates(function: &Function) -> Vec<Function> {
+/// Every function that is one edit of one of `insts` away. Some are invalid, and some no simpler.
+fn candidates(function: &Function, insts: impl Iterator<Item = Value>) -> Vec<Function> {
     let mut all = Vec::new();
     let mut attempt = |edit: &dyn Fn(&mut Function)| {
         let mut candidate = function.clone();
@@ -82,7 +88,7 @@ fn candidates(function: &Function) -> Vec<Function> {
     for slot in function.attributes.keys() {
         attempt(&|function| drop(function.attributes.remove(slot)));
     }
-    for inst in function.insts() {
+    for inst in insts {
         let data = &function[inst];
         if let [_, _, ..] = data.op.successors() {
             data.op.successors().iter().for_each(|&to| attempt(&|function| go_straight(function, inst, to)));

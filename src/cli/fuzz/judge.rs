@@ -14,7 +14,7 @@ use crate::text;
 /// The time that a process gets for each function of a batch, on top of the user's limit.
 const PER_FUNCTION: Duration = Duration::from_millis(50);
 
-/// After this long a reduction stops where it is, which only a hang makes it do.
+/// After this long a reduction stops where it is, which takes a hang or a huge function.
 const REDUCTION_LIMIT: Duration = Duration::from_secs(60);
 
 /// A function and what is wrong with the result of optimising it.
@@ -107,6 +107,9 @@ impl<'a> Judge<'a> {
     pub fn reduce(&mut self, Failing { function, mut fault }: Failing) -> Failing {
         let start = Instant::now();
         let function = fuzz::reduce(function, |candidates| {
+            if start.elapsed() > REDUCTION_LIMIT {
+                return None;
+            }
             let found = self.each(candidates, |at, judgement| match judgement {
                 _ if start.elapsed() > REDUCTION_LIMIT => Break(None),
                 Judgement::Faulty(new) if new.is_like(&fault) => Break(Some((at, new))),

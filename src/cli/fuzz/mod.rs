@@ -137,11 +137,12 @@ fn originals(args: &Args) -> Result<Vec<Function>, Failure> {
     let inputs = args.files.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
     let all = inputs.iter().flat_map(|input| &input.module.functions);
     let chosen: Vec<&Function> = all.filter(|function| args.selection.includes(function)).collect();
+    if let (Some(first), []) = (inputs.first(), &chosen[..]) {
+        args.selection.functions(first)?;
+    }
     let usable: Vec<Function> = chosen.iter().copied().filter_map(fuzz::detached).collect();
     if usable.is_empty() && !inputs.is_empty() {
-        return Err(Failure::new(
-            "the files have no such function of which lanefold models every instruction",
-        ));
+        return Err(Failure::new("there is no function of which lanefold models every instruction"));
     } else if usable.len() < chosen.len() {
         anstream::eprintln!(
             "note: left out {} functions that use what lanefold does not model",

@@ -1,6 +1,7 @@
 //! Constants, which favour the edges of each type.
 
 use super::Generator;
+use crate::ir::LaneOp::{And, URem};
 use crate::ir::{Constant, Lane, Op, Scalar, Type, Value};
 
 impl Generator<'_, '_> {
@@ -33,7 +34,6 @@ impl Generator<'_, '_> {
         let ty = self.choices.weighted(&[(8, Scalar::I32), (8, Scalar::I64), (1, Scalar::I8)]).into();
         match self.choices.below(32) {
             28 | 29 => {
-                use crate::ir::LaneOp::{And, URem};
                 let (op, bound) = self.choices.pick(&[(And, count - 1), (URem, count), (And, count)]);
                 let variable = self.param(ty);
                 self.builder.with_constant(op, variable, bound.into())

@@ -100,9 +100,7 @@ impl Generator<'_, '_> {
             NarrowInt if int => self.lane_where(|from| from.is_int() && from.bits() > bits && bits < 64)?,
             WidenInt if int => self.lane_where(|from| from.is_int() && from.bits() < bits)?,
             NarrowFloat if float => self.lane_where(|from| from.is_float() && from.bits() > bits)?,
-            WidenFloat if float => self.lane_where(|from| {
-                from.is_float() && from.bits() < bits && bits > 32 || from == Scalar::Half && bits > 16
-            })?,
+            WidenFloat if float => self.lane_where(|from| from.is_float() && from.bits() < bits)?,
             FloatToInt if int => self.lane_where(Scalar::is_float)?,
             IntToFloat if float => self.lane_where(Scalar::is_int)?,
             PointerToInt if to == Scalar::I64 => Scalar::PTR,
