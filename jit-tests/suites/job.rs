@@ -77,6 +77,42 @@ fn optnone_input_gets_the_flags_to_use() {
 }
 
 #[test]
+fn input_with_nothing_to_fold_gets_a_hint() {
+    let hint = |text: &str| lanefold(&["-"]).stdin(text).exits(0).stderr;
+    assert!(hint("").contains("#[inline(never)]"));
+    assert!(hint("define void @_ZN4core9core_arch3x863sse1fE() { ret void }").contains("rustc -O"));
+    assert!(
+        hint("define void @src() { ret void } define void @tgt() { ret void }").contains("lanefold check")
+    );
+    assert_eq!(hint(REVERSED), "");
+}
+
+#[test]
+fn common_mistakes_are_told_what_to_type() {
+    let file = "examples/kernels.ll";
+    for (args, advice) in [
+        (&["dmeo"][..], "did you mean `lanefold demo`?"),
+        (&["emitt", file, "--as", "obj"], "did you mean `lanefold emit`?"),
+        (&["--json", "check", file], "a command goes first"),
+        (&[file, file], "compare two"),
+        (&[file, "-o", "/dev/null"], "`lanefold opt FILE -o OUT`"),
+        (&["examples/pixels.c"], "`clang -O2 -S -emit-llvm examples/pixels.c`"),
+        (&["examples/jit.rs"], "--emit=llvm-ir examples/jit.rs`"),
+        (&["examples"], "it is a folder"),
+        (&["bench", "-", "-"], "only one of the two"),
+    ] {
+        let ran = lanefold(args).exits(2);
+        assert!(ran.stderr.contains(advice), "{args:?}: {ran:?}");
+    }
+}
+
+#[test]
+fn a_note_names_a_callee_as_its_source_does() {
+    let table = lanefold(&["-"]).stdin(AWKWARD.replace("@outside", "@_ZN3geo7outsideEv")).stdout();
+    assert!(table.contains("`call @geo::outside()` is not modelled"), "{table}");
+}
+
+#[test]
 fn a_function_is_chosen_by_name() {
     let rows = lanefold(&["demo", "--json", "--function", "cross_product"]).exits(0).json();
     assert_eq!(rows.iter().map(|row| &row["function"]).collect::<Vec<_>>(), ["cross_product"]);

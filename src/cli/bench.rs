@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::input::{Input, Selection};
 use super::table::{self, Table};
-use super::{Failure, Outcome, emit, output};
+use super::{Failure, Outcome, emit, output, pairs};
 use crate::codegen::Code;
 use crate::combine;
 use crate::ir::Function;
@@ -48,34 +48,40 @@ struct Measures {
 type Row<'f> = (&'f Function, Result<Measures, String>);
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
-    let input = Input::read(&args.before)?;
-    let other = args.after.as_deref().map(Input::read).transpose()?;
+    let (input, other) = Input::read_both(&args.before, args.after.as_deref())?;
     let functions = args.selection.functions(&input)?;
     let mut timer = Timer::new(Effort::Precise).map_err(Failure::new)?;
     let bar = output::progress(functions.len(), "timing");
-    let mut rows = Vec::new();
-    for before in bar.wrap_iter(functions.into_iter()) {
+    let mut time = |before: &Function, after: Option<&Function>| {
         bar.set_message(output::demangle(&before.name).into_owned());
-        let mut measure = |after| measure(&mut timer, before, after).map_err(|error| error.to_string());
-        let folded;
-        let measures = match &other {
-            Some(other) => match other.module.function(&before.name) {
-                Some(after) => measure(Some(after)),
-                None => Err(format!("not in {}", other.name)),
-            },
-            None => {
-                folded = combine::fold(before, &combine::Options::new(Target::host()));
-                measure(folded.function.as_ref())
-            }
-        };
-        rows.push((before, measures));
-    }
-    drop(bar);
-    let text = match args.json {
-        true => rows.iter().map(|row| format!("{}\n", to_json(row, timer.method()))).collect(),
-        false => to_table(&rows, timer.method()),
+        let measures = measure(&mut timer, before, after);
+        bar.inc(1);
+        measures.map_err(|error| error.to_string())
     };
-    output::write(None, text).map(|()| Outcome::Fine)
+    let rows: Vec<Row> = match &other {
+        Some(other) => pairs::namesakes(&functions, &other.module)
+            .into_iter()
+            .map(|(before, after)| match after {
+                Some(_) => (before, time(before, after)),
+                None => (before, Err(format!("not in {}", other.name))),
+            })
+            .collect(),
+        None => {
+            let fold = |function| combine::fold(function, &combine::Options::new(Target::host())).function;
+            functions.iter().map(|&before| (before, time(before, fold(before).as_ref()))).collect()
+        }
+    };
+    drop(bar);
+    let text = match &rows[..] {
+        rows if args.json => output::json_lines(rows.iter().map(|row| to_json(row, timer.method()))),
+        [] => format!("{} defines no functions.\n", input.name),
+        rows => to_table(rows, timer.method()),
+    };
+    output::write(None, text)?;
+    if other.is_none() {
+        input.warn_if_unoptimised(&args.selection);
+    }
+    Ok(Outcome::Fine)
 }
 
 fn measure(
@@ -106,12 +112,11 @@ fn to_table(rows: &[Row], method: Method) -> String {
         match measures {
             Ok(Measures { latency, throughput, instructions: [before, after] }) => {
                 table.row(&function.name, cycles("throughput", throughput), "");
-                latency.iter().for_each(|latency| table.row("", cycles("latency", latency), ""));
-                table.row(
-                    "",
-                    ["instructions", &before.to_string(), &after.to_string(), ""].map(Cell::new),
-                    "",
-                );
+                if let Some(latency) = latency {
+                    table.row("", cycles("latency", latency), "");
+                }
+                let counts = ["instructions", &before.to_string(), &after.to_string(), ""].map(Cell::new);
+                table.row("", counts, "");
             }
             Err(reason) => table.row(&function.name, [""; 4].map(Cell::new), reason),
         }

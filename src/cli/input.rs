@@ -1,7 +1,9 @@
 //! Reads the module that a command works on, and shows where it is at fault.
 
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
@@ -22,29 +24,87 @@ impl Input {
         let is_stdin = path == Path::new("-");
         let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
         let bytes = if is_stdin { read_stdin() } else { std::fs::read(path) };
-        let bytes = bytes.map_err(|error| Failure::new(format!("cannot read {name}: {error}")))?;
+        let bytes = bytes.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Failure::new(format!("cannot read {name}: no such file")),
+            io::ErrorKind::IsADirectory => Failure::new(format!("cannot read {name}: it is a folder")),
+            _ => Failure::new(format!("cannot read {name}: {error}")),
+        })?;
         // The second is the wrapper that Apple's tools put around bitcode.
         if bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B") {
             let advice = "turn it into text with `llvm-dis`, or compile with `-S -emit-llvm`";
             return Err(Failure::new(format!("{name} is LLVM bitcode; {advice}")));
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let start = error.utf8_error().valid_up_to() as u32;
-            let text = String::from_utf8_lossy(error.as_bytes());
-            let message = "this is not UTF-8 text; lanefold reads LLVM IR as `clang -S -emit-llvm` prints it";
-            diagnostic(&name, &text, Span { start, end: start }, message)
-        })?;
-        Self::parse(name, text)
+        match String::from_utf8(bytes) {
+            Ok(text) => Self::parse(name, text),
+            Err(error) if error.as_bytes().contains(&0) => {
+                Err(Failure::new(format!("{name} is not UTF-8 text\nhelp: {}", how_to_get_ir(&name))))
+            }
+            Err(error) => {
+                let start = error.utf8_error().valid_up_to() as u32;
+                let text = String::from_utf8_lossy(error.as_bytes());
+                Err(diagnostic(&name, &text, Span { start, end: start }, "this is not UTF-8 text"))
+            }
+        }
+    }
+
+    /// Reads the one or two files of a command that compares them.
+    pub fn read_both(before: &Path, after: Option<&Path>) -> Result<(Self, Option<Self>), Failure> {
+        if before == Path::new("-") && after == Some(before) {
+            return Err(Failure::new("only one of the two files can be standard input"));
+        }
+        Ok((Self::read(before)?, after.map(Self::read).transpose()?))
     }
 
     /// Reads and verifies `text`, which messages call `name`.
-    pub fn parse(name: String, text: impl Into<std::sync::Arc<str>>) -> Result<Self, Failure> {
+    pub fn parse(name: String, text: impl Into<Arc<str>>) -> Result<Self, Failure> {
         let text = text.into();
         match text::parse(text.clone()) {
             Ok(module) => Ok(Self { name, module }),
             Err(error) => Err(diagnostic(&name, &text, error.span, &error.message)),
         }
     }
+
+    /// Says how to compile the source again, if the way that it was compiled leaves nothing to fold.
+    pub fn warn_if_unoptimised(&self, selection: &Selection) {
+        let functions = &self.module.functions;
+        let hint = if functions.is_empty() {
+            NO_FUNCTIONS_HINT
+        } else if functions.iter().any(|function| function.optnone && selection.includes(function)) {
+            OPTNONE_HINT
+        } else if functions.iter().any(|function| function.name.contains("4core9core_arch")) {
+            // Both of Rust's manglings spell the home of the intrinsics so.
+            NOT_INLINED_HINT
+        } else {
+            return;
+        };
+        anstream::eprintln!("hint: {hint}");
+    }
+}
+
+const NO_FUNCTIONS_HINT: &str = "\
+compilers leave out what only its callers need. In C, drop `static` and `inline`;
+    in Rust, mark a function `pub` and `#[inline(never)]`";
+
+const OPTNONE_HINT: &str = "\
+functions marked `optnone`, as at -O0, are left alone. Compile with
+    clang -O2 -S -emit-llvm kernel.c";
+
+const NOT_INLINED_HINT: &str = "\
+the shuffles are hidden in calls to `std::arch`, which rustc inlines only with -O and their CPU features:
+    rustc -O -C target-cpu=native --crate-type=lib --emit=llvm-ir kernel.rs";
+
+/// Advice for a file that holds no IR, by what its name says that it holds.
+fn how_to_get_ir(name: &str) -> String {
+    let command = match Path::new(name).extension().and_then(OsStr::to_str) {
+        Some("c" | "cc" | "cpp" | "cxx") => "clang -O2 -S -emit-llvm",
+        Some("rs") => "rustc -O --crate-type=lib --emit=llvm-ir",
+        Some("mlir") => "mlir-translate --mlir-to-llvmir",
+        _ => return "lanefold reads LLVM IR, as `clang -S -emit-llvm` prints it".to_owned(),
+    };
+    format!(
+        "lanefold reads LLVM IR; make that with `{command} {}`",
+        shlex::try_quote(name).unwrap_or_default()
+    )
 }
 
 fn read_stdin() -> io::Result<Vec<u8>> {
@@ -56,7 +116,7 @@ fn read_stdin() -> io::Result<Vec<u8>> {
 }
 
 /// An error that shows the line of `text` on which `span` starts, and marks the place.
-pub fn diagnostic(name: &str, text: &str, span: Span, message: &str) -> Failure {
+fn diagnostic(name: &str, text: &str, span: Span, message: &str) -> Failure {
     let start = span.start as usize;
     let line_start = text[..start].rfind('\n').map_or(0, |at| at + 1);
     let line = text[line_start..].lines().next().unwrap_or_default();
@@ -65,7 +125,10 @@ pub fn diagnostic(name: &str, text: &str, span: Span, message: &str) -> Failure 
         .path(name)
         .line_start(span.position(text).0 as usize)
         .annotation(AnnotationKind::Primary.span(within(span.start)..within(span.end)));
-    Failure::Rendered(Renderer::styled().render(&[Level::ERROR.primary_title(message).element(snippet)]))
+    let is_ir = text.lines().any(|line| line.trim_start().starts_with("define"));
+    let help = (!is_ir).then(|| Level::HELP.message(how_to_get_ir(name)));
+    let report = Level::ERROR.primary_title(message).element(snippet).elements(help);
+    Failure::Rendered(Renderer::styled().render(&[report]))
 }
 
 /// The functions that a command works on.
@@ -86,21 +149,36 @@ impl Selection {
     /// The selected functions of `input`, in its order. A name that none has is an error.
     pub fn functions<'i>(&self, input: &'i Input) -> Result<Vec<&'i Function>, Failure> {
         let functions = &input.module.functions;
-        let Some(name) = self.names.iter().find(|name| !functions.iter().any(|it| answers_to(it, name)))
-        else {
+        let is_unknown = |name: &&String| !functions.iter().any(|function| answers_to(function, name));
+        let Some(name) = self.names.iter().find(is_unknown) else {
             return Ok(functions.iter().filter(|function| self.includes(function)).collect());
         };
-        let known = functions.iter().map(|function| demangle(&function.name));
-        let scored =
-            known.map(|known| (strsim::jaro_winkler(name, &known) + f64::from(known.contains(name)), known));
-        let nearest = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
-        let advice = nearest.map_or_else(String::new, |(_, nearest)| format!("; did you mean `{nearest}`?"));
+        let known: Vec<_> = functions.iter().map(|function| demangle(&function.name)).collect();
+        let advice = nearest(name, known.iter().map(|known| without_parameters(known)))
+            .map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"));
         Err(Failure::new(format!("{} defines no function `{name}`{advice}", input.name)))
     }
 }
 
 fn answers_to(function: &Function, name: &str) -> bool {
     let demangled = demangle(&function.name);
-    let without_parameters = demangled.split_once('(').map(|(path, _)| path);
-    function.name == name.trim_start_matches('@') || demangled == name || without_parameters == Some(name)
+    function.name == name.trim_start_matches('@')
+        || demangled == name
+        || without_parameters(&demangled) == name
+}
+
+/// A demangled C++ name up to its parameters, which is easier to type and covers all overloads.
+fn without_parameters(name: &str) -> &str {
+    // A parenthesis at the start of a path's segment opens `(anonymous namespace)`.
+    let opens_parameters = |&at: &usize| at > 0 && !name[..at].ends_with([':', ' ', '<']);
+    name.match_indices('(').map(|(at, _)| at).find(opens_parameters).map_or(name, |at| &name[..at])
+}
+
+/// The `known` word that `typed` was most likely meant to be, if any is close to it or contains it.
+pub fn nearest<'k>(typed: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
+    /// The similarity, from 0 to 1, of a short word with one slip in it.
+    const CLOSE: f64 = 0.8;
+    let score = |word: &str| strsim::jaro_winkler(typed, word) + f64::from(word.contains(typed));
+    let close = known.map(|word| (score(word), word)).filter(|&(score, _)| score > CLOSE);
+    close.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
 }

@@ -10,6 +10,7 @@ mod input;
 mod job;
 mod opt;
 mod output;
+mod pairs;
 mod run;
 mod table;
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Failure;
+use super::{Failure, Outcome};
 
 /// Writes `contents` to `path`, or to standard output without one or for `-`. A file is replaced
 /// whole or not at all.
@@ -19,6 +19,19 @@ pub fn write(path: Option<&Path>, contents: impl AsRef<[u8]>) -> Result<(), Fail
 /// Like [`write`], for text that need not be in memory all at once.
 pub fn print(path: Option<&Path>, text: impl Display) -> Result<(), Failure> {
     produce(path, |out| write!(out, "{text}"))
+}
+
+/// Like [`write`], for a command whose exit status is its answer even if nobody reads the rest.
+pub fn conclude(path: Option<&Path>, text: String, outcome: Outcome) -> Result<Outcome, Failure> {
+    match write(path, text) {
+        Ok(()) | Err(Failure::ClosedPipe) => Ok(outcome),
+        Err(failure) => Err(failure),
+    }
+}
+
+/// The text that `--json` prints: one object a line.
+pub fn json_lines(objects: impl IntoIterator<Item = serde_json::Value>) -> String {
+    objects.into_iter().map(|object| format!("{object}\n")).collect()
 }
 
 fn produce(
@@ -71,4 +84,14 @@ pub fn demangle(symbol: &str) -> Cow<'_, str> {
     let is_mangled = symbol.starts_with("_Z") || symbol.starts_with("_R");
     let name = is_mangled.then(|| rust().or_else(cpp)).flatten().map_or(Cow::Borrowed(symbol), Cow::Owned);
     if name.contains(char::is_control) { name.escape_debug().to_string().into() } else { name }
+}
+
+/// A message, with the first `@symbol` in it demangled.
+pub fn demangle_within(message: &str) -> String {
+    let Some((before, after)) = message.split_once('@') else { return message.to_owned() };
+    let (spelling, rest) = after.split_at(after.find(['`', ' ']).unwrap_or(after.len()));
+    match demangle(spelling.trim_matches('"')) {
+        Cow::Owned(name) => format!("{before}@{name}{rest}"),
+        Cow::Borrowed(_) => message.to_owned(),
+    }
 }

@@ -1,83 +1,119 @@
 //! Tables of functions that fit the terminal.
+//!
+//! Nothing is ever wrapped, so that a name can be copied or searched for. A name that has no room
+//! beside its figures stands on a line above them, and notes that have none become footnotes.
 
 use std::io;
 
 use anstream::{AutoStream, ColorChoice};
-use comfy_table::{
-    Attribute, Cell, CellAlignment, Color, ColumnConstraint, ContentArrangement, LineStyle, Width, presets,
-};
+use clap::builder::styling::Style;
+use comfy_table::{Attribute, Cell, CellAlignment, Color, presets};
 use indexmap::IndexSet;
 
-use super::output::demangle;
+use super::output::{demangle, demangle_within};
 use crate::timing::Comparison;
 
-/// A table whose first column names a function and whose last holds a note.
+/// A table in which each row has a function's name, some figures, and perhaps a note.
 pub struct Table {
-    table: comfy_table::Table,
-    /// The note of each row.
-    notes: Vec<String>,
+    figures: comfy_table::Table,
+    margins: Vec<Margins>,
+}
+
+/// What stands to the left and to the right of a row's figures.
+struct Margins {
+    name: String,
+    note: String,
 }
 
 impl Table {
-    /// The widest that a name gets. Longer ones wrap.
-    const NAME_WIDTH: u16 = 72;
+    /// The heading of the names.
+    const HEADING: &str = "function";
+    /// The widest that their column gets.
+    const NAME_WIDTH: usize = 72;
     /// The space between two columns.
     const GAP: u16 = 2;
 
-    /// A table with these headings after that of the name. Their columns never wrap.
+    /// A table whose figures have these headings.
     pub fn new(headings: &[&str]) -> Self {
-        let mut table = comfy_table::Table::new();
-        let headings = ["function"].iter().chain(headings);
-        table
-            .load_style(presets::NOTHING.header_separator(LineStyle::none().fill('─')))
-            .set_content_arrangement(ContentArrangement::Dynamic)
-            .set_header(headings.map(|heading| Cell::new(heading).add_attribute(Attribute::Bold)));
-        match AutoStream::choice(&io::stdout()) {
-            ColorChoice::Never => _ = table.width().map(|width| table.set_width(width).force_no_tty()),
-            _ => _ = table.enforce_styling(),
+        let mut figures = comfy_table::Table::new();
+        figures
+            .load_style(presets::NOTHING)
+            .set_header(headings.iter().map(|heading| Cell::new(heading).add_attribute(Attribute::Bold)));
+        for column in figures.column_iter_mut() {
+            column.set_padding((Self::GAP, 0)).set_cell_alignment(CellAlignment::Right);
         }
-        for column in table.column_iter_mut() {
-            if column.index == 0 {
-                column
-                    .set_padding((0, 0))
-                    .set_constraint(ColumnConstraint::UpperBoundary(Width::Fixed(Self::NAME_WIDTH)));
-            } else {
-                column.set_padding((Self::GAP, 0)).set_constraint(ColumnConstraint::ContentWidth);
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        Self { table, notes: Vec::new() }
+        Self { figures, margins: Vec::new() }
     }
 
     /// Adds the row of the function with this symbol.
     pub fn row(&mut self, symbol: &str, cells: impl IntoIterator<Item = Cell>, note: &str) {
-        self.table.add_row([Cell::new(demangle(symbol))].into_iter().chain(cells));
-        self.notes.push(note.replace(char::is_control, " "));
+        self.figures.add_row(cells.into_iter().collect::<Vec<_>>());
+        let note = demangle_within(note).replace(char::is_control, " ");
+        self.margins.push(Margins { name: demangle(symbol).into_owned(), note });
     }
 
-    /// The lines of the table. Notes that would not fit the terminal become footnotes.
+    /// The lines of the table, for standard output.
     pub fn render(self) -> String {
-        let Self { mut table, notes } = self;
-        let used: usize = table
-            .column_max_content_widths()
-            .iter()
-            .map(|&width| usize::from(width) + usize::from(Self::GAP))
-            .sum();
-        let longest = notes.iter().map(|note| note.chars().count()).max().unwrap_or(0);
-        let fits = table.width().is_none_or(|width| used + longest <= width.into());
-        let mut footnotes = IndexSet::new();
-        for (row, note) in table.row_iter_mut().zip(notes).filter(|(_, note)| !note.is_empty()) {
-            let note = if fits { note } else { format!("[{}]", footnotes.insert_full(note).0 + 1) };
-            row.add_cell(Cell::new(note).add_attribute(Attribute::Dim));
-        }
-        let last = table.column_iter().count();
-        table.discover_columns();
-        if let Some(notes) = table.column_mut(last) {
-            notes.set_padding((Self::GAP, 0)).set_constraint(ColumnConstraint::ContentWidth);
-        }
-        let footnotes = (1..).zip(footnotes).map(|(number, note)| format!("[{number}] {note}\n"));
-        table.trim_fmt() + "\n" + &footnotes.collect::<String>()
+        let columns = self.figures.width().map_or(usize::MAX, usize::from);
+        self.render_within(columns, AutoStream::choice(&io::stdout()) != ColorChoice::Never)
     }
+
+    fn render_within(mut self, columns: usize, is_styled: bool) -> String {
+        let (bold, dim) = if is_styled {
+            self.figures.enforce_styling();
+            (Style::new().bold(), Style::new().dimmed())
+        } else {
+            self.figures.force_no_tty();
+            (Style::new(), Style::new())
+        };
+        let gap = usize::from(Self::GAP);
+        let figures: usize =
+            self.figures.column_max_content_widths().iter().map(|&it| usize::from(it) + gap).sum();
+        let room = columns.saturating_sub(figures);
+        let notes = self.margins.iter().map(|row| gap + width(&row.note)).max().unwrap_or(0);
+        let footnotes =
+            if self.name_width(room) + notes > room { self.take_footnotes() } else { String::new() };
+
+        let names = self.name_width(room);
+        let heading = if names == 0 { "" } else { Self::HEADING };
+        let mut lines = self.figures.lines();
+        let mut text = format!("{bold}{heading:names$}{bold:#}{}\n", lines.next().unwrap_or_default());
+        text += &format!("{}\n", "─".repeat((names + figures).min(columns)));
+        for (Margins { name, note }, figures) in self.margins.iter().zip(lines) {
+            let mut row = match width(name) <= names {
+                true => format!("{name:names$}{figures}"),
+                false => format!("{name}\n{:names$}{figures}", ""),
+            };
+            if !note.is_empty() {
+                row += &format!("{:gap$}{dim}{note}{dim:#}", "");
+            }
+            text.extend([row.trim_end(), "\n"]);
+        }
+        text + &footnotes
+    }
+
+    /// The width of the longest name that fits in `room`, or 0 if not even their heading does.
+    fn name_width(&self, room: usize) -> usize {
+        if room < width(Self::HEADING) {
+            return 0;
+        }
+        let widths = self.margins.iter().map(|row| width(&row.name));
+        widths.filter(|&it| it <= room.min(Self::NAME_WIDTH)).fold(width(Self::HEADING), usize::max)
+    }
+
+    /// Replaces each note with a number after the name, and returns the notes under their numbers.
+    fn take_footnotes(&mut self) -> String {
+        let mut notes = IndexSet::new();
+        for row in self.margins.iter_mut().filter(|row| !row.note.is_empty()) {
+            let (index, _) = notes.insert_full(std::mem::take(&mut row.note));
+            row.name += &format!(" [{}]", index + 1);
+        }
+        (1..).zip(notes).map(|(number, note)| format!("[{number}] {note}\n")).collect()
+    }
+}
+
+fn width(text: &str) -> usize {
+    text.chars().count()
 }
 
 /// `before → after`, with the arrows of a column in line as long as `after` fits in `width`.
@@ -104,4 +140,39 @@ pub fn speedup(comparison: &Comparison) -> Cell {
 /// `count` and `noun`, in the plural unless there is one.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(columns: usize) -> Vec<String> {
+        let mut table = Table::new(&["cycles"]);
+        table.row("dot", [Cell::new("1.00")], "");
+        table.row("a_rather_long_name", [Cell::new("2.00")], "");
+        table.row("idle", [Cell::new("")], "no vector code");
+        let text = table.render_within(columns, false);
+        text.lines().filter(|line| !line.starts_with('─')).map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn with_room_each_function_has_one_line() {
+        let expected = [
+            "function            cycles",
+            "dot                   1.00",
+            "a_rather_long_name    2.00",
+            "idle                        no vector code",
+        ];
+        assert_eq!(lines(42), expected);
+    }
+
+    #[test]
+    fn without_room_names_and_notes_move_to_lines_of_their_own() {
+        let (long, footnote) = ("a_rather_long_name", "[1] no vector code");
+        assert_eq!(
+            lines(20),
+            ["function  cycles", "dot         1.00", long, "            2.00", "idle [1]", footnote]
+        );
+        assert_eq!(lines(10), ["  cycles", "dot", "    1.00", long, "    2.00", "idle [1]", footnote]);
+    }
 }

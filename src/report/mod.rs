@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::check::{self, Verdict};
 use crate::combine::{self, Folded};
-use crate::ir::{Function, Type};
+use crate::ir::{self, Function, Type, VerifyError};
 use crate::target::Target;
 use crate::timing::{self, Comparison, Effort, Method, Subject, Timer};
 
@@ -59,7 +59,12 @@ pub enum Stage {
 }
 
 /// Does the job on `functions`. `progress` hears of each function once for each [`Stage`].
-pub fn run<'f>(functions: &[&'f Function], progress: impl Fn(Stage, &Function) + Sync) -> Report<'f> {
+/// It fails only if one of them is not valid.
+pub fn run<'f>(
+    functions: &[&'f Function],
+    progress: impl Fn(Stage, &Function) + Sync,
+) -> Result<Report<'f>, VerifyError> {
+    functions.par_iter().try_for_each(|function| ir::verify(function))?;
     let check = |&function: &&'f Function| {
         let folded = combine::fold(function, &combine::Options::new(Target::host()));
         let after = folded.function.as_ref();
@@ -83,9 +88,10 @@ pub fn run<'f>(functions: &[&'f Function], progress: impl Fn(Stage, &Function) +
         progress(Stage::Timed, function);
         Row { function, folded, check, cycles }
     });
-    Report { rows: rows.collect(), method: timer.as_ref().map(Timer::method) }
+    Ok(Report { rows: rows.collect(), method: timer.as_ref().map(Timer::method) })
 }
 
+/// The timer is made when it is first needed, since a host that can run no code has none.
 fn time(
     timer: &mut Option<Timer>,
     function: &Function,
@@ -113,6 +119,11 @@ impl Row<'_> {
         [self.function, self.folded.function.as_ref().unwrap_or(self.function)].map(Function::lane_moves)
     }
 
+    /// Whether the fold changed the function.
+    pub fn is_changed(&self) -> bool {
+        self.folded.function.is_some()
+    }
+
     /// Whether the check found a fault.
     pub fn is_wrong(&self) -> bool {
         matches!(self.cycles, Err(Untimed::Wrong))
@@ -123,7 +134,7 @@ impl Report<'_> {
     /// The geometric mean of the speed-ups of the functions that were changed and timed. One within
     /// the noise counts as 1.
     pub fn mean_speedup(&self) -> Option<f64> {
-        let changed = self.rows.iter().filter(|row| row.folded.function.is_some());
+        let changed = self.rows.iter().filter(|row| row.is_changed());
         let timed = changed.filter_map(|row| row.cycles.as_ref().ok());
         let logs: Vec<f64> = timed.map(|cycles| cycles.speedup.unwrap_or(1.0).ln()).collect();
         (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())

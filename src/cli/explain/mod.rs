@@ -5,6 +5,7 @@
 mod drawing;
 mod lanes;
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 
 use super::input::{Input, Selection};
 use super::table::counted;
-use super::{Failure, Outcome, check as pairs, emit, output};
+use super::{Failure, Outcome, emit, output, pairs};
 use crate::check::{self, Verdict};
 use crate::codegen::Code;
 use crate::combine::{self, Fate};
@@ -51,30 +52,36 @@ struct Section {
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
+    if args.output.is_none() && io::stdout().is_terminal() {
+        return Err(Failure::new("a web page is not for a terminal; name a file with -o"));
+    }
     let input = Input::read(&args.file)?;
     let target = args.target.unwrap_or_else(|| Target::for_triple(input.module.triple()));
-    let selected = args.selection.functions(&input)?;
-    let mut subjects: Vec<(&Function, Option<&Function>)> =
-        pairs::pairs(&input.module).into_iter().map(|(source, rewrite)| (source, Some(rewrite))).collect();
-    subjects.retain(|&(source, rewrite)| {
-        rewrite.into_iter().chain([source]).any(|it| args.selection.includes(it))
-    });
-    if subjects.is_empty() {
-        let wanted = |function: &&Function| function.lane_moves() > 0 || !args.selection.names.is_empty();
-        subjects = selected.into_iter().filter(wanted).map(|function| (function, None)).collect();
-    }
-
-    let bar = output::progress(subjects.len(), "drawing");
-    let draw = |&(function, rewrite): &(&Function, Option<&Function>)| match rewrite {
-        Some(rewrite) => compare(Drawing::new(function), Some(Drawing::new(rewrite)), None, target),
-        None => fold(function, target),
+    let mut functions = args.selection.functions(&input)?;
+    let rewrites = pairs::rewrites(&input.module, &args.selection);
+    let sections = if rewrites.is_empty() {
+        functions.retain(|function| function.lane_moves() > 0 || !args.selection.names.is_empty());
+        draw_each(&functions, |function| fold(function, target))
+    } else {
+        draw_each(&rewrites, |(source, rewrite)| {
+            compare(Drawing::new(source), Some(Drawing::new(rewrite)), None, target)
+        })
     };
-    let sections: Vec<Section> = subjects.par_iter().map(draw).inspect(|_| bar.inc(1)).collect();
-    drop(bar);
-    output::write(args.output.as_deref(), page(&input.name, target, &sections).into_string())?;
-    Ok(if sections.iter().any(|section| section.is_wrong) { Outcome::Wrong } else { Outcome::Fine })
+    if sections.is_empty() {
+        anstream::eprintln!("warning: no function of {} moves lanes, so nothing is drawn", input.name);
+    }
+    input.warn_if_unoptimised(&args.selection);
+    let outcome =
+        if sections.iter().any(|section| section.is_wrong) { Outcome::Wrong } else { Outcome::Fine };
+    output::conclude(args.output.as_deref(), page(&input.name, target, &sections).into_string(), outcome)
 }
 
+fn draw_each<T: Sync>(subjects: &[T], draw: impl Fn(&T) -> Section + Sync) -> Vec<Section> {
+    let bar = output::progress(subjects.len(), "drawing");
+    subjects.par_iter().map(&draw).inspect(|_| bar.inc(1)).collect()
+}
+
+/// A function beside its fold, with each remark at the instruction that it is about.
 fn fold(function: &Function, target: Target) -> Section {
     let folded =
         combine::fold(function, &combine::Options { remarks: true, ..combine::Options::new(target) });
@@ -87,6 +94,7 @@ fn fold(function: &Function, target: Target) -> Section {
     compare(before, after, Some([folded.before, folded.after]).filter(|costs| costs[0] > Cost::FREE), target)
 }
 
+/// Two drawings side by side under their verdict, or one alone.
 fn compare<'f>(
     mut before: Drawing<'f>,
     mut after: Option<Drawing<'f>>,
@@ -117,7 +125,6 @@ fn compare<'f>(
                 p { strong.wrong { "wrong" } ": " (example.broken) ". The lanes hold their values on an input that shows it." }
                 details { summary { "The input and both results, as text" } pre { (example) } }
             }
-
             Some(verdict) => p { strong { (verdict) } },
         }
         div.sides style={ "--columns:" (columns) } {
