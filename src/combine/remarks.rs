@@ -44,6 +44,10 @@ pub enum Reason {
     Order(Symbol),
     /// The named operation combines lanes that are in different places.
     Combines(Symbol),
+    /// It spreads one lane or scalar over a vector.
+    Broadcast,
+    /// It takes a scalar into a vector or out of one.
+    Scalar,
     /// It is one step of a move with more sources than one instruction takes.
     Step,
     /// Its lanes cannot be followed: an index is not a constant, or the vector is too long.
@@ -69,6 +73,8 @@ impl fmt::Display for Reason {
             Self::Cheapest(cost) => write!(f, "moving it would cost {cost} more"),
             Self::Order(user) => write!(f, "the {user} needs this order"),
             Self::Combines(user) => write!(f, "the {user} combines lanes from different places"),
+            Self::Broadcast => f.write_str("it is a broadcast"),
+            Self::Scalar => f.write_str("a scalar has to enter or leave a vector"),
             Self::Step => f.write_str("it is a step of a move with more sources than one instruction takes"),
             Self::Untraced => f.write_str("its index is not a constant, or its vector is too long to trace"),
             Self::Unused => f.write_str("no code that runs needs it"),
@@ -111,6 +117,11 @@ pub(super) fn explain(original: &Function, folded: &Function, cfg: &Cfg, options
 
 /// What the users of `node` want of it.
 fn need(plan: &Plan, node: Node) -> Reason {
+    if plan[node].tuple.is_splat() {
+        return Reason::Broadcast;
+    } else if matches!(plan[node].op, Op::InsertElement | Op::ExtractElement) {
+        return Reason::Scalar;
+    }
     let Some(user) = plan.users(node).find(|&user| !plan[user].is_move()) else { return Reason::Step };
     let name = match &plan[user].op {
         Op::Lanewise(op) => op.name().into(),

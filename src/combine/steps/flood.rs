@@ -60,9 +60,7 @@ impl<'a> Flood<'a> {
         let tuple = plan.trace.without_unread(tuple);
         let lanes = &plan.trace.lanes;
         let Some(first) = tuple.variables().next() else { return };
-        let is_splat = tuple.pieces().iter().filter(|&&piece| piece == first).count() > 1
-            && tuple.variables().all(|piece| piece == first);
-        if !is_splat && !plan.makers(first).any(|maker| lanes.covers(&plan[maker].tuple, &tuple)) {
+        if !tuple.is_splat() && !plan.makers(first).any(|maker| lanes.covers(&plan[maker].tuple, &tuple)) {
             self.insist(plan, &tuple);
         }
     }

@@ -79,6 +79,13 @@ impl Tuple {
         self.pieces.iter().copied().filter(|piece| !piece.is_constant())
     }
 
+    /// Whether its variables are one piece, more than once.
+    pub fn is_splat(&self) -> bool {
+        let mut variables = self.variables().peekable();
+        let first = variables.next();
+        variables.peek().is_some() && variables.all(|piece| Some(piece) == first)
+    }
+
     /// The width of all pieces together.
     pub fn bits(&self) -> u32 {
         self.width * self.pieces.len() as u32
