@@ -160,6 +160,19 @@ fn bench_pairs_two_files_by_name_and_signature() {
     assert!(rows[2]["note"].as_str().unwrap().starts_with("not in "));
 }
 
+#[test]
+fn bench_takes_files_whose_layouts_pack_the_arguments_differently() {
+    let before = "
+        define { i32, i64 } @f(i32 %a, i64 %b, i32 %c, ptr %p) {
+          store i64 %b, ptr %p
+          ret { i32, i64 } zeroinitializer
+        }";
+    let scratch = Scratch::new();
+    let after = scratch.write("after.ll", format!("target datalayout = \"e-i64:64\"{before}"));
+    let rows = lanefold(&["bench", "--json", "-"]).arg(after).stdin(before).exits(0).json();
+    assert!(rows[0]["after"]["throughput"].is_f64(), "{}", rows[0]);
+}
+
 /// The costs are only as true as the claim that Cranelift turns each step into what was priced.
 #[test]
 fn each_planned_step_is_the_instructions_that_were_priced() {

@@ -5,10 +5,12 @@
 
 use super::Subject;
 use super::harness::{LINE, Loop};
-use crate::check::SafeBuffer;
+use crate::check::{SafeBuffer, SafeInput};
 use crate::ir::Path;
 
 pub(super) struct Arena {
+    /// The form of the loops that work on it.
+    pub shape: Loop,
     bytes: Vec<u8>,
     ring: usize,
     result: usize,
@@ -21,17 +23,19 @@ impl Arena {
     /// The bytes that those copies may take: half of a first-level cache.
     const CACHE: usize = 16 << 10;
 
-    /// The arena for a loop with this unrolling and feedback, and the form of that loop.
-    pub fn new(subject: &Subject, unroll: u64, feedback: Vec<(usize, Path)>) -> (Loop, Self) {
-        let Subject { functions, input, flow } = subject;
+    /// The arena for a loop with this unrolling and feedback.
+    pub fn new(subject: &Subject, unroll: u64, feedback: Vec<(usize, Path)>) -> Self {
+        let Subject { functions, input, offsets, flow } = subject;
         let line = LINE as usize;
         let align = |buffer: &SafeBuffer| line.max(buffer.align.bytes() as usize);
         let footprint: usize = input.buffers.iter().map(|buffer| buffer.bytes.len() + align(buffer)).sum();
         let fitting = (Self::CACHE / footprint.max(1)).clamp(1, Self::COPIES);
         let copies = if flow.works_in_place() { 1 << fitting.ilog2() } else { 1 };
-        let (slots, stride) =
-            (copies.max(unroll as usize), input.arguments.len().next_power_of_two().max(line));
-        let result_size = functions[0].layout.store_size(functions[0].result).unwrap_or(0) as usize;
+        let slots = copies.max(unroll as usize);
+        let stride = input.arguments.len().next_power_of_two().max(line);
+        let result_sizes =
+            functions.iter().filter_map(|function| function.layout.store_size(function.result));
+        let result_size = result_sizes.max().unwrap_or(0) as usize;
 
         let mut bytes = vec![0; slots * stride + result_size + copies * footprint + 2 * line];
         let (base, mut end) = (bytes.as_mut_ptr().expose_provenance(), 0);
@@ -42,27 +46,38 @@ impl Arena {
         };
         let (ring, result) = (reserve(slots * stride, line), reserve(result_size, line));
         for copy in 0..copies {
-            let starts: Vec<usize> =
+            let buffers: Vec<usize> =
                 input.buffers.iter().map(|it| reserve(it.bytes.len(), align(it))).collect();
-            for (&start, buffer) in starts.iter().zip(&input.buffers) {
-                bytes[start..][..buffer.bytes.len()].copy_from_slice(&buffer.bytes);
-            }
-            for slot in (copy..slots).step_by(copies).map(|slot| ring + slot * stride) {
-                bytes[slot..][..input.arguments.len()].copy_from_slice(&input.arguments);
-                for pointer in &input.pointers {
-                    let at = pointer.holder.map_or(slot, |holder| starts[holder]) + pointer.at;
-                    let address = (base + starts[pointer.buffer]).wrapping_add(pointer.offset);
-                    bytes[at..][..8].copy_from_slice(&address.to_le_bytes());
-                }
+            for slot in (copy..slots).step_by(copies) {
+                place(input, &mut bytes, ring + slot * stride, &buffers);
             }
         }
-        (Loop { slots: slots as u64, stride: stride as u64, unroll, feedback }, Self { bytes, ring, result })
+        let shape =
+            Loop { slots: slots as u64, stride: stride as u64, offsets: offsets.clone(), unroll, feedback };
+        Self { shape, bytes, ring, result }
     }
 
     /// The addresses of the ring and of the result.
     pub fn addresses(&mut self) -> [u64; 2] {
         let base = self.bytes.as_mut_ptr().expose_provenance();
         [self.ring, self.result].map(|offset| (base + offset) as u64)
+    }
+}
+
+/// Writes the arguments and the buffers of `input` at these positions, and fills in its pointers.
+fn place(input: &SafeInput, memory: &mut [u8], arguments: usize, buffers: &[usize]) {
+    let base = memory.as_mut_ptr().expose_provenance();
+    let mut write = |at: usize, bytes: &[u8]| memory[at..][..bytes.len()].copy_from_slice(bytes);
+    write(arguments, &input.arguments);
+    for (&at, buffer) in buffers.iter().zip(&input.buffers) {
+        write(at, &buffer.bytes);
+    }
+    for pointer in &input.pointers {
+        let address = (base + buffers[pointer.buffer]).wrapping_add(pointer.offset);
+        write(
+            pointer.holder.map_or(arguments, |holder| buffers[holder]) + pointer.at,
+            &address.to_le_bytes(),
+        );
     }
 }
 
@@ -77,8 +92,8 @@ mod tests {
         let function = &module.functions[0];
         let subject = Subject::new(function, None).unwrap();
         let new = || Arena::new(&subject, unroll, harness::feedback(function, &subject.flow.feedable));
-        let ((shape, mut used), (_, mut arena)) = (new(), new());
-        let runner = Runner::new(&subject, function, &shape, 1, &mut used).unwrap();
+        let (mut used, mut arena) = (new(), new());
+        let runner = Runner::new(&subject, function, 1, &mut used).unwrap();
         let before = arena.bytes.clone();
         runner.burst(0, trips, &mut Clock::timer(), &mut arena);
         let changes =

@@ -4,12 +4,9 @@
 //! touches the same addresses and divides by the same numbers, so whatever *steers* one of these
 //! must stay as it was. The analysis errs towards finding that something steers.
 
-use std::ops::BitOr;
-
-use cranelift_entity::{EntitySet, SecondaryMap};
-
-use crate::check::{Pointer, SafeInput};
-use crate::ir::{Function, LaneOp, Op, Routine, Scalar, Type, Value};
+use super::regions::{Memory, Regions, holds};
+use crate::check::SafeInput;
+use crate::ir::{Function, LaneOp, Op, Scalar, Value};
 
 /// What the inputs of some functions with one signature are used for.
 pub(super) struct Flow {
@@ -23,7 +20,8 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    pub fn of(functions: &[&Function], input: &SafeInput) -> Self {
+    /// `offsets` says where each argument lies in `input`.
+    pub fn of(functions: &[&Function], input: &SafeInput, offsets: &[u64]) -> Self {
         let mut flow = Self {
             feedable: vec![true; functions[0].params.len()],
             floats_steer: false,
@@ -31,7 +29,9 @@ impl Flow {
             written: Regions::NONE,
             steering: Regions::NONE,
         };
-        functions.iter().for_each(|function| flow.add(function, input));
+        for function in functions {
+            flow.add(function, &Memory::new(function, input, offsets));
+        }
         flow
     }
 
@@ -45,8 +45,7 @@ impl Flow {
         self.steering.outlives_a_run_with(self.written)
     }
 
-    fn add(&mut self, function: &Function, input: &SafeInput) {
-        let memory = Memory::new(function, input);
+    fn add(&mut self, function: &Function, memory: &Memory) {
         let steers = function.insts().flat_map(|inst| steering_operands(function, inst));
         let returns = function.insts().filter(|&inst| function[inst].op == Op::Return);
         let (steering, regions) = memory.slice(steers.copied().collect());
@@ -81,115 +80,6 @@ fn steering_operands(function: &Function, inst: Value) -> &[Value] {
     }
 }
 
-fn holds(ty: Type, test: fn(Scalar) -> bool) -> bool {
-    ty.leaves().into_iter().filter_map(Type::lane).any(test)
-}
-
-/// A set of memory regions: the stack, and each buffer of the input. Globals are constant, and in none.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Regions(u64);
-
-impl Regions {
-    const NONE: Self = Self(0);
-    const STACK: Self = Self(1);
-
-    /// The buffers that the pointers which pass `test` point into. Late ones share a region.
-    fn pointed_at(input: &SafeInput, test: impl Fn(&Pointer) -> bool) -> Self {
-        let pointers = input.pointers.iter().filter(|pointer| test(pointer));
-        pointers.fold(Self::NONE, |all, pointer| all | Self(2 << pointer.buffer.min(62)))
-    }
-
-    fn overlaps(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    fn outlives_a_run_with(self, other: Self) -> bool {
-        Self(self.0 & !Self::STACK.0).overlaps(other)
-    }
-}
-
-impl BitOr for Regions {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-/// A function, with the regions that each of its values may point into.
-struct Memory<'f> {
-    function: &'f Function,
-    points_to: SecondaryMap<Value, Regions>,
-}
-
-impl<'f> Memory<'f> {
-    fn new(function: &'f Function, input: &SafeInput) -> Self {
-        let mut points_to = SecondaryMap::<Value, Regions>::new();
-        let packed = function.packed_arguments();
-        for (index, &param) in (0..).zip(&function.params) {
-            let [start, end] =
-                [index, index + 1].map(|it| function.layout.field_offset(packed, it).unwrap_or(u64::MAX));
-            points_to[param] = Regions::pointed_at(input, |it| {
-                it.holder.is_none() && (start..end).contains(&(it.at as u64))
-            });
-        }
-        // Where a pointer may point that comes out of memory or out of an integer.
-        let mut loose = Regions::pointed_at(input, |pointer| pointer.holder.is_some());
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for inst in function.insts() {
-                let data = &function[inst];
-                let (slot, regions) = match data.op {
-                    Op::Store(_) | Op::Lanewise(LaneOp::PtrToInt) => (&mut loose, points_to[data.args[0]]),
-                    _ if !holds(data.ty, Scalar::is_pointer) => continue,
-                    Op::Alloca(..) => (&mut points_to[inst], Regions::STACK),
-                    Op::Load(_) | Op::Lanewise(LaneOp::IntToPtr) => (&mut points_to[inst], loose),
-                    _ => {
-                        let regions = data.args.iter().fold(Regions::NONE, |all, &arg| all | points_to[arg]);
-                        (&mut points_to[inst], regions)
-                    }
-                };
-                changed |= *slot | regions != *slot;
-                *slot = *slot | regions;
-            }
-        }
-        Self { function, points_to }
-    }
-
-    fn read_by(&self, inst: Value) -> Regions {
-        match (&self.function[inst].op, &self.function[inst].args[..]) {
-            (Op::Load(_), &[from]) | (Op::MemCopy(_), &[_, from]) => self.points_to[from],
-            (Op::Opaque(call), &[_, from, ..]) if call.routine == Some(Routine::Copy) => self.points_to[from],
-            _ => Regions::NONE,
-        }
-    }
-
-    /// Of the opaque instructions, only the routines ever run.
-    fn written_by(&self, inst: Value) -> Regions {
-        match (&self.function[inst].op, &self.function[inst].args[..]) {
-            (Op::Store(_), &[_, to]) | (Op::MemCopy(_) | Op::MemSet(_), &[to, _]) => self.points_to[to],
-            (Op::Opaque(call), &[to, ..]) if call.routine.is_some() => self.points_to[to],
-            _ => Regions::NONE,
-        }
-    }
-
-    /// The values and the regions that those in `work` depend on, through memory too.
-    fn slice(&self, mut work: Vec<Value>) -> (EntitySet<Value>, Regions) {
-        let (mut values, mut regions) = (EntitySet::new(), Regions::NONE);
-        while let Some(value) = work.pop() {
-            if !values.insert(value) {
-                continue;
-            }
-            work.extend(&self.function[value].args);
-            let grown = regions | self.read_by(value);
-            if std::mem::replace(&mut regions, grown) != grown {
-                work.extend(self.function.insts().filter(|&inst| self.written_by(inst).overlaps(grown)));
-            }
-        }
-        (values, regions)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -197,7 +87,11 @@ mod tests {
     fn flow(text: &str) -> Flow {
         let module = crate::text::parse(text).unwrap();
         let functions = [&module.functions[0]];
-        Flow::of(&functions, &crate::check::safe_input(&functions).unwrap())
+        Flow::of(
+            &functions,
+            &crate::check::safe_input(&functions).unwrap(),
+            &crate::timing::offsets(functions[0]),
+        )
     }
 
     #[test]

@@ -8,19 +8,17 @@
 //! Every run loads its arguments and stores its result, through pointers that may alias, so none of
 //! its work can be hoisted out of the loop or removed.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-
-use crate::ir::{
-    Align, Block, Builder, Function, IntPredicate, LaneOp, Op, Path, Scalar, Type, Value, ValueData,
-};
+use super::inline::inline;
+use crate::ir::{Align, Builder, Function, IntPredicate, LaneOp, Op, Path, Scalar, Type, Value};
 
 /// The form of a timing loop. Functions that are compared get the same one.
-#[derive(Clone)]
 pub(super) struct Loop {
     /// The number of argument sets that it cycles through: a power of two, and at least `unroll`.
     pub slots: u64,
     /// The bytes from one argument set to the next: a power of two.
     pub stride: u64,
+    /// Where each argument lies within its set.
+    pub offsets: Vec<u64>,
     /// The number of runs in one trip: a power of two.
     pub unroll: u64,
     /// The parameters that take a part of the last run's result, with the path of that part.
@@ -39,7 +37,7 @@ impl Loop {
         let mut b = Builder::new(&mut harness);
         let [bytes, ring, result] = b.params();
         let first: Vec<Value> =
-            self.feedback.iter().map(|&(param, _)| argument(&mut b, body, ring, 0, param)).collect();
+            self.feedback.iter().map(|&(param, _)| self.argument(&mut b, body, ring, 0, param)).collect();
         let (entry, head) = (b.block, b.new_block());
         b.jump(head);
 
@@ -76,16 +74,24 @@ impl Loop {
         let arguments: Vec<Value> = (0..body.params.len())
             .map(|param| match self.feedback.iter().position(|&(fed, _)| fed == param) {
                 Some(index) => carried[index],
-                None => argument(b, body, slot, start, param),
+                None => self.argument(b, body, slot, start, param),
             })
             .collect();
         let Some(returned) = inline(b, body, &arguments) else { return };
         b.push(Op::Store(line()), &[returned, result], Type::Void);
         for ((_, path), carried) in self.feedback.iter().zip(carried) {
-            let (part, ty) =
-                (if path.is_empty() { returned } else { b.field(returned, path) }, b.ty(*carried));
+            let part = if path.is_empty() { returned } else { b.field(returned, path) };
+            let ty = b.ty(*carried);
             *carried = if b.ty(part) == ty { part } else { b.bitcast(part, ty) };
         }
+    }
+
+    /// Loads an argument from the set that lies `start` bytes into `slot`.
+    fn argument(&self, b: &mut Builder, body: &Function, slot: Value, start: u64, param: usize) -> Value {
+        let at = start + self.offsets[param];
+        let offset = b.scalar(at);
+        let address = b.element(Scalar::I8.into(), slot, offset);
+        b.push(Op::Load(line().at(at as i64)), &[address], body[body.params[param]].ty)
     }
 }
 
@@ -112,68 +118,4 @@ pub(super) fn feedback(function: &Function, feedable: &[bool]) -> Vec<(usize, Pa
 
 fn line() -> Align {
     Align::new(LINE).unwrap_or_default()
-}
-
-/// Loads one of the packed arguments that lie `start` bytes into `slot`.
-fn argument(b: &mut Builder, body: &Function, slot: Value, start: u64, param: usize) -> Value {
-    let at = start + body.layout.field_offset(body.packed_arguments(), param as u32).unwrap_or(0);
-    let offset = b.scalar(at);
-    let address = b.element(Scalar::I8.into(), slot, offset);
-    b.push(Op::Load(line().at(at as i64)), &[address], body[body.params[param]].ty)
-}
-
-/// Appends a copy of `body`, without the promises of its attributes, and returns its result.
-fn inline(b: &mut Builder, body: &Function, arguments: &[Value]) -> Option<Value> {
-    let mut blocks = SecondaryMap::with_default(b.block);
-    body.blocks.keys().skip(1).for_each(|block| blocks[block] = b.new_block());
-    let first = b.function.values.len();
-    let copy = |value: Value| match body[value].op {
-        Op::Param(index) => arguments[index as usize],
-        _ => Value::new(first + value.index()),
-    };
-    for data in body.values.values() {
-        let (op, args) = (retarget(&data.op, &blocks), data.args.iter().copied().map(copy));
-        b.function.values.push(ValueData { flags: data.flags, ..ValueData::new(op, args, data.ty) });
-    }
-
-    let mut returns = Vec::new();
-    for (block, data) in &body.blocks {
-        for &inst in &data.insts {
-            match body[inst].op {
-                Op::Debug | Op::Hint | Op::Assume => {}
-                Op::Return => returns.push((blocks[block], body[inst].args.first().copied().map(copy))),
-                Op::Alloca(..) => b.function.blocks[body.entry()].insts.insert(0, copy(inst)),
-                _ => b.function.blocks[blocks[block]].insts.push(copy(inst)),
-            }
-        }
-    }
-    join(b, &returns)
-}
-
-/// Goes on after whichever of these unfinished blocks is reached, with the value that it has.
-fn join(b: &mut Builder, returns: &[(Block, Option<Value>)]) -> Option<Value> {
-    if let &[(block, value)] = returns {
-        b.switch_to(block);
-        return value;
-    }
-    let after = b.new_block();
-    for &(block, _) in returns {
-        b.switch_to(block);
-        b.jump(after);
-    }
-    b.switch_to(after);
-    let values: Vec<Value> = returns.iter().filter_map(|&(_, value)| value).collect();
-    let ty = b.ty(*values.first()?);
-    Some(b.push(Op::Phi(returns.iter().map(|&(block, _)| block).collect()), &values, ty))
-}
-
-fn retarget(op: &Op, blocks: &SecondaryMap<Block, Block>) -> Op {
-    let all = |targets: &[Block]| targets.iter().map(|&block| blocks[block]).collect();
-    match op {
-        Op::Phi(from) => Op::Phi(all(from)),
-        Op::Switch(to) => Op::Switch(all(to)),
-        Op::Branch(to) => Op::Branch(to.map(|block| blocks[block])),
-        Op::Jump(to) => Op::Jump(blocks[*to]),
-        _ => op.clone(),
-    }
 }

@@ -9,8 +9,11 @@ mod clock;
 mod figure;
 mod flow;
 mod harness;
+mod inline;
+mod regions;
 mod runner;
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 pub use clock::Method;
@@ -23,7 +26,6 @@ use crate::target::Target;
 use arena::Arena;
 use clock::Clock;
 use flow::Flow;
-use harness::Loop;
 use runner::Runner;
 
 /// Why a function cannot be timed.
@@ -52,10 +54,31 @@ pub enum Effort {
     Precise,
 }
 
+impl Effort {
+    /// The number of addresses at which each loop is tried.
+    fn placements(self) -> usize {
+        match self {
+            Self::Quick => 2,
+            Self::Precise => 4,
+        }
+    }
+
+    /// The fewest and the most rounds.
+    fn rounds(self) -> RangeInclusive<usize> {
+        match self {
+            Self::Quick => 9..=9,
+            Self::Precise => 25..=251,
+        }
+    }
+}
+
 /// A function before and after a change, with an input on which both can run again and again.
 pub struct Subject<'f> {
     functions: Vec<&'f Function>,
     input: SafeInput,
+    /// Where each argument lies in `input`. Both functions load them from there, even if the data
+    /// layout of the second would pack them otherwise.
+    offsets: Vec<u64>,
     flow: Flow,
 }
 
@@ -70,12 +93,19 @@ impl<'f> Subject<'f> {
             }
         }
         let input = check::safe_input(&functions).map_err(Error::NoInput)?;
-        let flow = Flow::of(&functions, &input);
+        let offsets = offsets(before);
+        let flow = Flow::of(&functions, &input, &offsets);
         if flow.steers_itself() {
             return Err(Error::SteersItself);
         }
-        Ok(Self { functions, input, flow })
+        Ok(Self { functions, input, offsets, flow })
     }
+}
+
+/// Where each of a function's packed arguments lies.
+fn offsets(function: &Function) -> Vec<u64> {
+    let (packed, count) = (function.packed_arguments(), function.params.len() as u32);
+    (0..count).map(|index| function.layout.field_offset(packed, index).unwrap_or(0)).collect()
 }
 
 /// Times functions on the thread that made it.
@@ -94,8 +124,8 @@ impl Timer {
     pub fn new(effort: Effort) -> Result<Self, Error> {
         let chain = reference_chain();
         let subject = Subject::new(&chain, None)?;
-        let (shape, mut arena) = Arena::new(&subject, 1, harness::feedback(&chain, &[true, false]));
-        let runner = Runner::new(&subject, &chain, &shape, 1, &mut arena)?;
+        let mut arena = Arena::new(&subject, 1, harness::feedback(&chain, &[true, false]));
+        let runner = Runner::new(&subject, &chain, 1, &mut arena)?;
         let counts_true = |counter: &mut Clock| {
             let ticks = (0..20).map(|_| runner.ticks_per_run(counter, &mut arena)).fold(f64::MAX, f64::min);
             (ticks / f64::from(Self::REFERENCE_CYCLES) - 1.0).abs() < 0.1
@@ -124,18 +154,15 @@ impl Timer {
         (!feedback.is_empty()).then(|| self.compare(subject, Arena::new(subject, 1, feedback))).transpose()
     }
 
-    fn compare(&mut self, subject: &Subject, (shape, mut arena): (Loop, Arena)) -> Result<Comparison, Error> {
-        let (placements, least, most) = match self.effort {
-            Effort::Quick => (2, 9, 9),
-            Effort::Precise => (4, 25, 251),
-        };
-        let runner = |function: &&Function| Runner::new(subject, function, &shape, placements, &mut arena);
+    fn compare(&mut self, subject: &Subject, mut arena: Arena) -> Result<Comparison, Error> {
+        let (placements, rounds) = (self.effort.placements(), self.effort.rounds());
+        let runner = |function: &&Function| Runner::new(subject, function, placements, &mut arena);
         let runners: Vec<Runner> = subject.functions.iter().map(runner).collect::<Result<_, _>>()?;
         let mut series = vec![Vec::new(); runners.len()];
-        for round in 1..=most {
+        for round in 1..=*rounds.end() {
             series.iter_mut().zip(self.round(&runners, &mut arena)).for_each(|(all, new)| all.push(new));
             let steady = |figure: Figure| figure.spread < 0.01 * figure.cycles;
-            if round >= least && series.iter().map(|series| Figure::of(series)).all(steady) {
+            if rounds.contains(&round) && series.iter().map(|series| Figure::of(series)).all(steady) {
                 break;
             }
         }

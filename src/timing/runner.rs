@@ -5,7 +5,6 @@ use std::cell::Cell;
 
 use super::arena::Arena;
 use super::clock::Clock;
-use super::harness::Loop;
 use super::{Error, Subject};
 use crate::codegen::Jit;
 use crate::ir::Function;
@@ -20,7 +19,6 @@ pub(super) struct Runner {
     next: Cell<usize>,
     /// The trips of a burst.
     trips: u64,
-    shape: Loop,
     flushes_denormals: bool,
 }
 
@@ -32,19 +30,18 @@ impl Runner {
     pub fn new(
         subject: &Subject,
         function: &Function,
-        shape: &Loop,
         placements: usize,
         arena: &mut Arena,
     ) -> Result<Self, Error> {
-        let harness = shape.around(function);
+        let harness = arena.shape.around(function);
         let compile = |_| Jit::compile(&[&harness], Target::host());
         let mut runner = Self {
             placements: (0..placements).map(compile).collect::<Result<_, _>>()?,
             next: Cell::new(0),
             trips: 1,
-            shape: shape.clone(),
             flushes_denormals: !subject.flow.floats_steer,
         };
+        // Bursts grow until one is long enough to tell how many trips the full length takes.
         let mut timer = Clock::timer();
         loop {
             let fastest = (0..3).map(|_| runner.burst(0, runner.trips, &mut timer, arena).unwrap_or(1)).min();
@@ -61,13 +58,13 @@ impl Runner {
     pub fn ticks_per_run(&self, clock: &mut Clock, arena: &mut Arena) -> f64 {
         let placement = self.next.replace((self.next.get() + 1) % self.placements.len());
         let ticks = self.burst(placement, self.trips, clock, arena);
-        ticks.map_or(f64::INFINITY, |ticks| ticks as f64 / (self.trips * self.shape.unroll) as f64)
+        ticks.map_or(f64::INFINITY, |ticks| ticks as f64 / (self.trips * arena.shape.unroll) as f64)
     }
 
     /// The ticks of so many trips of the loop.
     pub fn burst(&self, placement: usize, trips: u64, clock: &mut Clock, arena: &mut Arena) -> Option<u64> {
         let [ring, result] = arena.addresses();
-        let arguments = [trips * self.shape.unroll * self.shape.stride, ring, result];
+        let arguments = [trips * arena.shape.unroll * arena.shape.stride, ring, result];
         let _mode = self.flushes_denormals.then(FlushToZero::enter);
         // SAFETY: The arena holds copies of an input on which the interpreter has shown the function
         // to be safe. From run to run, only what `Flow` found to steer nothing changes.
