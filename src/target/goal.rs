@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::instruction::{BYTES, Instruction, Opcode};
+use super::instruction::{BYTES, Instruction};
 
 /// One byte of a numbered register, or zero, or any byte at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,6 +10,7 @@ pub(super) struct Byte(u32);
 
 impl Byte {
     pub const ANY: Self = Self(u32::MAX);
+    /// In a register of its own, below that of `ANY`.
     pub const ZERO: Self = Self(u32::MAX - BYTES as u32);
 
     pub fn new(register: usize, offset: usize) -> Self {
@@ -77,6 +78,7 @@ impl Goal {
     /// The register that meets the goal as it is.
     pub fn met_by(&self) -> Option<usize> {
         let register = self.reads().next()?.1.register();
+        // Without branches, this compiles to a few vector instructions.
         let in_place = |at: usize| (self.0[at] == Byte::ANY) | (self.0[at] == Byte::new(register, at));
         (0..BYTES).fold(true, |all, at| all & in_place(at)).then_some(register)
     }
@@ -131,14 +133,7 @@ impl Goal {
             }
             let from = usize::from(from);
             demand(from, byte)?;
-            match instruction.opcode {
-                Opcode::Or => demand(from ^ BYTES, Byte::ZERO)?,
-                Opcode::Narrow { width } => {
-                    let size = usize::from(width / 8);
-                    (size / 2..size).try_for_each(|upper| demand(from - from % size + upper, Byte::ZERO))?;
-                }
-                _ => {}
-            }
+            instruction.zeros_for(from).try_for_each(|other| demand(other, Byte::ZERO))?;
         }
         Some(operands)
     }
@@ -151,14 +146,7 @@ impl Goal {
                 return Byte::ZERO;
             }
             let from = usize::from(from);
-            let exact = match instruction.opcode {
-                Opcode::Or => byte(from ^ BYTES) == Byte::ZERO,
-                Opcode::Narrow { width } => {
-                    let size = usize::from(width / 8);
-                    (size / 2..size).all(|upper| byte(from - from % size + upper) == Byte::ZERO)
-                }
-                _ => true,
-            };
+            let exact = instruction.zeros_for(from).all(|other| byte(other) == Byte::ZERO);
             if exact { byte(from) } else { Byte::ANY }
         }))
     }

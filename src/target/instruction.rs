@@ -1,9 +1,11 @@
 //! Machine instructions that move bytes, each described by where its result's bytes come from.
 
-use super::Cost;
+use std::ops::Range;
+
+use super::{Cost, REGISTER_BITS};
 
 /// The bytes in a register.
-pub(super) const BYTES: usize = 16;
+pub(super) const BYTES: usize = REGISTER_BITS as usize / 8;
 
 /// One instruction, or one fixed sequence that Cranelift emits, on the registers `a` and `b`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +72,20 @@ impl Instruction {
     /// All ones in the bytes that come from `a`, and zero in the others.
     pub fn mask(&self) -> [u8; BYTES] {
         self.bytes.map(|byte| if usize::from(byte) < BYTES { 0xff } else { 0 })
+    }
+
+    /// The operands' bytes that must be zero for byte `from` to come through unchanged.
+    #[inline]
+    pub(super) fn zeros_for(&self, from: usize) -> Range<usize> {
+        match self.opcode {
+            Opcode::Or => (from ^ BYTES)..(from ^ BYTES) + 1,
+            Opcode::Narrow { width } => {
+                let size = usize::from(width / 8);
+                let lane = from - from % size;
+                lane + size / 2..lane + size
+            }
+            _ => 0..0,
+        }
     }
 
     /// An instruction of unit cost on lanes of `size` bytes. `pick` gives, for each lane of the

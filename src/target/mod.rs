@@ -2,12 +2,18 @@
 //!
 //! [`Target::plan_shuffle`] finds the cheapest instruction sequence for a mask. The combiner prices
 //! layouts with it and the code generator emits it, so the two cannot disagree.
+//!
+//! The planner splits a mask into one goal for each register, and the search meets each goal with the
+//! candidates that `sse` or `neon` offers. Another target needs such a file, and its column in `price`.
 
 mod cost;
 mod goal;
 mod instruction;
+mod memo;
 mod neon;
 mod plan;
+mod planner;
+mod price;
 mod problem;
 mod search;
 mod sse;
@@ -21,7 +27,10 @@ pub use cost::Cost;
 pub use instruction::{Instruction, Opcode};
 pub use plan::{Pick, Plan, Step};
 
-/// A machine to compile for. Each has 128-bit vector registers, as far as Cranelift is concerned.
+/// The width of a vector register on every target, as far as Cranelift is concerned.
+pub(crate) const REGISTER_BITS: u32 = 128;
+
+/// A machine to compile for. Each has 128-bit vector registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Target {
     /// x86-64 with SSE4.2.

@@ -73,14 +73,17 @@ impl Problem {
     pub fn is_promising(&self, last: &Instruction) -> bool {
         let bytes = u128::from_le_bytes(last.bytes);
         if let [read] = self.readers[..] {
-            return (bytes ^ self.offsets) & (read * 0x8f) == 0;
+            // The operand does not matter, since both are that register.
+            const OFFSET_OR_ZERO: u128 = (BYTES as u128 - 1) | Instruction::ZERO as u128;
+            return (bytes ^ self.offsets) & (read * OFFSET_OR_ZERO) == 0;
         }
         if self.is_small() {
             return true;
         }
         let mut sides = [0usize; 2];
         for &read in &self.readers {
-            match bytes >> 4 & read {
+            // This leaves a one in each byte that the register supplies through `b`.
+            match bytes >> BYTES.ilog2() & read {
                 0 => sides[0] += 1,
                 second if second == read => sides[1] += 1,
                 _ => return false,

@@ -76,6 +76,7 @@ fn permute(problem: &Problem, place: impl Fn(Byte) -> usize) -> Instruction {
 
 /// A blend of whole words that takes `second` from `b`.
 fn pblendw(problem: &Problem, second: Positions) -> Option<Instruction> {
+    // Either byte of a word takes the other with it.
     let words = (second.0 | second.0 >> 1) & 0x5555;
     let words = Positions(words | words << 1);
     let wanted = problem.goal.positions(|byte| byte != Byte::ANY);
