@@ -336,7 +336,7 @@ fn a_function_is_selected_by_its_symbol_or_its_source_name() {
     for name in ["_ZN4math3dotEPf", "@_ZN4math3dotEPf", "math::dot", "math::dot(float*)"] {
         select(name).exits(0);
     }
-    assert!(select("math::dott").exits(2).stderr.contains("did you mean `math::dot(float*)`?"));
+    assert!(select("math::dott").exits(2).stderr.contains("did you mean `math::dot`?"));
 }
 
 #[test]
@@ -372,4 +372,23 @@ fn mlir_goes_in_and_comes_back() {
     for op in ["shufflevector", "insertvalue", "extractvalue"] {
         assert!(llvm.contains(op) && !mlir.contains(op), "{mlir}");
     }
+}
+
+#[test]
+fn what_is_not_valid_is_refused_or_printed_without_a_panic() {
+    let one = [Lane::Bits(1)];
+    for ty in [Type::Void, Scalar::Int(0).into(), Scalar::Int(200).into(), Scalar::I8.by(0), Scalar::I8.by(2)]
+    {
+        assert_eq!(text::print_constant(ty, &one), "<invalid>");
+        assert!(text::parse_constant("splat (1)", ty).is_ok() == (ty == Scalar::I8.by(2)), "{ty}");
+    }
+    assert_eq!(lanefold::ir::Span { start: 9, end: 9 }.position("é"), (1, 2));
+
+    let mut function = text::parse("define i8 @f(i8 %a) { ret i8 %a }").unwrap().functions.remove(0);
+    let (ret, foreign) = (function.insts().next().unwrap(), function.values.next_key());
+    assert_eq!(text::print_instruction(&function, ret).unwrap(), "ret i8 %a");
+    assert_eq!(text::print_instruction(&function, foreign), None);
+    function[ret].args[0] = foreign;
+    assert_eq!(text::print_functions(&[&function]), "; @f refers to a value that it lacks\n");
+    assert!(lanefold::report::run(&[&function], |_, _| {}).is_err());
 }

@@ -132,7 +132,7 @@ impl Span {
 
     /// The line and the column, both from 1, at which the span starts in `text`.
     pub fn position(self, text: &str) -> (u32, u32) {
-        let before = &text[..self.start as usize];
+        let before = &text[..text.floor_char_boundary(self.start as usize)];
         let line = memchr::memchr_iter(b'\n', before.as_bytes()).count();
         let column = before.chars().rev().take_while(|&c| c != '\n').count();
         (line as u32 + 1, column as u32 + 1)
@@ -147,7 +147,7 @@ pub struct Source {
     /// The function's definition, from `define` to the closing brace.
     pub span: Span,
     /// Whether the function has changed since. If not, it is printed byte for byte.
-    pub edited: bool,
+    pub(crate) edited: bool,
     pub(crate) markup: Arc<Markup>,
 }
 
@@ -226,13 +226,13 @@ impl Function {
     }
 
     /// The blocks that `block` may go to.
-    pub fn successors(&self, block: Block) -> &[Block] {
+    pub(crate) fn successors(&self, block: Block) -> &[Block] {
         self.blocks[block].insts.last().map_or(&[], |&last| self[last].op.successors())
     }
 
     /// The number of lane moves.
     pub fn lane_moves(&self) -> usize {
-        self.insts().filter(|&inst| self[inst].op.is_lane_move()).count()
+        self.insts().filter_map(|inst| self.values.get(inst)).filter(|data| data.op.is_lane_move()).count()
     }
 
     /// Adds a constant.
@@ -242,7 +242,7 @@ impl Function {
 
     /// The lanes of `value`, if it is a constant.
     pub fn constant(&self, value: Value) -> Option<&Constant> {
-        match &self[value].op {
+        match &self.values.get(value)?.op {
             Op::Const(constant) => Some(constant),
             _ => None,
         }
@@ -254,7 +254,7 @@ impl Function {
     }
 
     /// Points each operand at its replacement, if it has one. Replacements are not replaced again.
-    pub fn replace_operands(&mut self, replacements: &SecondaryMap<Value, Option<Value>>) {
+    pub(crate) fn replace_operands(&mut self, replacements: &SecondaryMap<Value, Option<Value>>) {
         for arg in self.values.values_mut().flat_map(|data| &mut data.args) {
             *arg = replacements[*arg].unwrap_or(*arg);
         }
@@ -268,6 +268,7 @@ impl Function {
     }
 }
 
+/// Panics on a value that the function does not have, as a slice does.
 impl Index<Value> for Function {
     type Output = ValueData;
 

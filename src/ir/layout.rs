@@ -157,7 +157,7 @@ impl fmt::Display for DataLayout {
 
 /// What a `getelementptr` computes: a pointer, plus scaled indices, plus a constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Address {
+pub(crate) struct Address {
     /// The pointer.
     pub base: Value,
     /// Each variable index, to be sign-extended or truncated to 64 bits, with its stride in bytes.
@@ -168,7 +168,7 @@ pub struct Address {
 
 impl Function {
     /// The address that `gep` computes, or `None` if it is not a well-formed [`Op::Gep`].
-    pub fn address(&self, gep: Value) -> Option<Address> {
+    pub(crate) fn address(&self, gep: Value) -> Option<Address> {
         let (&Op::Gep(source), [base, indices @ ..]) = (&self[gep].op, &self[gep].args[..]) else {
             return None;
         };

@@ -28,7 +28,8 @@ pub use function::{Block, BlockData, Function, Linkage, Origin, Source, Span, Va
 pub(crate) use function::{Markup, Mention, Referent};
 pub use intrinsic::{Family, Intrinsic, LaneSource, Prototype, Rounding, TestFlag};
 pub use lane_op::{Flags, LaneOp, Signature, Syntax};
-pub use layout::{Address, DataLayout};
+pub(crate) use layout::Address;
+pub use layout::DataLayout;
 pub use op::{Align, Effects, Mask, Op, Opaque, Path, Routine};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use types::{Aggregate, Scalar, Shape, Symbol, Type};

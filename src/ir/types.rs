@@ -71,7 +71,7 @@ pub struct Shape {
 impl Shape {
     /// The width of all lanes together.
     pub fn bits(self) -> u32 {
-        self.lane.bits() * self.count
+        self.lane.bits().saturating_mul(self.count)
     }
 }
 
@@ -117,6 +117,12 @@ impl Scalar {
     /// Whether this is a pointer.
     pub fn is_pointer(self) -> bool {
         matches!(self, Self::Pointer(_))
+    }
+
+    /// The reader makes an opaque type of an integer of any other width, but a builder can name one.
+    #[inline]
+    fn is_modelled(self) -> bool {
+        !matches!(self, Self::Int(0 | 129..))
     }
 
     /// The vector of `count` such lanes.
@@ -198,8 +204,8 @@ impl Type {
     pub fn lane_count(self) -> Option<u64> {
         match self {
             Self::Void => Some(0),
-            Self::Scalar(_) => Some(1),
-            Self::Vector(_, count) => Some(count.into()),
+            Self::Scalar(lane) => lane.is_modelled().then_some(1),
+            Self::Vector(lane, count) => (lane.is_modelled() && count > 0).then_some(count.into()),
             Self::Aggregate(aggregate) => match aggregate.as_ref() {
                 Aggregate::Array { element, length } => element.lane_count()?.checked_mul(*length),
                 Aggregate::Struct { fields, .. } => {
@@ -214,14 +220,14 @@ impl Type {
     #[inline]
     pub fn is_modelled(self) -> bool {
         match self {
-            Self::Scalar(_) => true,
-            Self::Vector(_, count) => u64::from(count) <= Self::MAX_LANES,
+            Self::Scalar(lane) => lane.is_modelled(),
+            Self::Vector(lane, count) => lane.is_modelled() && (1..=Self::MAX_LANES).contains(&count.into()),
             _ => self.lane_count().is_some_and(|count| count <= Self::MAX_LANES),
         }
     }
 
     /// Where the field at `path` lies among the flattened lanes.
-    pub fn lanes_at(self, path: &[u32]) -> Option<std::ops::Range<usize>> {
+    pub(crate) fn lanes_at(self, path: &[u32]) -> Option<std::ops::Range<usize>> {
         let (mut ty, mut start) = (self, 0);
         for &index in path {
             let Self::Aggregate(aggregate) = ty else { return None };

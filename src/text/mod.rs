@@ -10,14 +10,16 @@ mod name;
 mod outline;
 mod print;
 mod read;
+mod token;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-pub use print::{Listing, print_constant, print_functions, print_instruction};
-pub use read::{MAX_NESTING, parse, parse_constant, parse_typed_constant};
+pub(crate) use print::Listing;
+pub use print::{print_constant, print_functions, print_instruction};
+pub use read::{parse, parse_constant, parse_typed_constant};
 
 use crate::ir::{Function, Span};
 
@@ -25,7 +27,8 @@ use crate::ir::{Function, Span};
 #[derive(Clone, Debug)]
 pub struct Module {
     /// The definitions, in the order of the text. Each is printed in place of the definition of its
-    /// name, or else at the end. Taking one out leaves its text as it was.
+    /// name, or else at the end. Taking one out leaves its text as it was. One that is changed or
+    /// added must pass [`crate::ir::verify`].
     pub functions: Vec<Function>,
     text: Arc<str>,
     triple: Option<SmolStr>,

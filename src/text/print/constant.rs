@@ -1,19 +1,22 @@
-//! Spells constants and attributes.
+//! Spells constants.
 
 use std::fmt::{self, Display, Formatter};
 
 use smol_str::format_smolstr;
 
-use super::commas;
-use crate::ir::{Aggregate, Attributes, Extension, Lane, Scalar, Type};
+use crate::ir::{Aggregate, Lane, Scalar, Type};
 
 /// The constant of type `ty` that has these lanes, without its leading type: `<i8 1, i8 poison>`.
+/// If the lanes do not suit the type it is `<invalid>`, which no reader takes.
 pub fn print_constant(ty: Type, lanes: &[Lane]) -> String {
     constant(ty, lanes).to_string()
 }
 
 pub fn constant(ty: Type, lanes: &[Lane]) -> impl Display {
-    fmt::from_fn(move |f| write_constant(f, ty, lanes))
+    fmt::from_fn(move |f| match ty.lane_count() == Some(lanes.len() as u64) {
+        true => write_constant(f, ty, lanes),
+        false => f.write_str("<invalid>"),
+    })
 }
 
 fn write_constant(f: &mut Formatter, ty: Type, lanes: &[Lane]) -> fmt::Result {
@@ -57,8 +60,9 @@ fn write_constant(f: &mut Formatter, ty: Type, lanes: &[Lane]) -> fmt::Result {
 fn write_scalar(f: &mut Formatter, scalar: Scalar, bits: u128) -> fmt::Result {
     let double = match scalar {
         Scalar::BOOL => return (bits != 0).fmt(f),
-        Scalar::Int(width @ ..=64) => return ((bits as i64) << (64 - width) >> (64 - width)).fmt(f),
-        Scalar::Int(width) => return ((bits as i128) << (128 - width) >> (128 - width)).fmt(f),
+        // An `i64` prints several times as fast as an `i128`.
+        Scalar::Int(width @ ..=64) => return (signed(bits, width.into()) as i64).fmt(f),
+        Scalar::Int(width) => return signed(bits, width.into()).fmt(f),
         Scalar::Pointer(_) if bits == 0 => return f.write_str("null"),
         Scalar::Pointer(_) => return write!(f, "inttoptr (i64 {bits} to {scalar})"),
         Scalar::Half => return write!(f, "0xH{bits:04X}"),
@@ -81,62 +85,7 @@ fn write_scalar(f: &mut Formatter, scalar: Scalar, bits: u128) -> fmt::Result {
     }
 }
 
-/// The attributes of a value of type `ty`, each followed by a space.
-pub fn attributes(attributes: Option<&Attributes>, ty: Type) -> impl Display {
-    fmt::from_fn(move |f| {
-        let Some(attributes) = attributes else { return Ok(()) };
-        let Attributes { dereferenceable, align, nofpclass, byval, .. } = *attributes;
-        let keywords = [
-            (attributes.noundef, "noundef "),
-            (attributes.nonnull, "nonnull "),
-            (attributes.noalias, "noalias "),
-            (attributes.readonly, "readonly "),
-            (attributes.returned, "returned "),
-            (attributes.sret, "sret(i8) "),
-            (attributes.extension == Some(Extension::Zero), "zeroext "),
-            (attributes.extension == Some(Extension::Sign), "signext "),
-        ];
-        keywords.iter().filter(|(is_set, _)| *is_set).try_for_each(|(_, keyword)| f.write_str(keyword))?;
-        if let Some(size) = byval {
-            write!(f, "byval([{size} x i8]) ")?;
-        }
-        if dereferenceable != 0 {
-            write!(f, "dereferenceable({dereferenceable}) ")?;
-        }
-        if align.bytes() != 1 {
-            write!(f, "align {} ", align.bytes())?;
-        }
-        if !nofpclass.is_empty() {
-            write!(f, "nofpclass({}) ", nofpclass.bits())?;
-        }
-        if let (&[(low, high)], Some(lane)) = (attributes.ranges.as_slice(), ty.lane()) {
-            let signed = |bits: u128| (bits as i128) << (128 - lane.bits()) >> (128 - lane.bits());
-            write!(f, "range({lane} {}, {}) ", signed(low), signed(high))?;
-        }
-        Ok(())
-    })
-}
-
-/// The attributes of a load of type `ty`, as attached metadata.
-pub fn promises(attributes: Option<&Attributes>, ty: Type) -> impl Display {
-    fmt::from_fn(move |f| {
-        let (Some(attributes), lane) = (attributes, ty.lane().map_or(ty, Type::from)) else { return Ok(()) };
-        f.write_str(if attributes.noundef { ", !noundef !{}" } else { "" })?;
-        f.write_str(if attributes.nonnull { ", !nonnull !{}" } else { "" })?;
-        if attributes.align.bytes() != 1 {
-            write!(f, ", !align !{{i64 {}}}", attributes.align.bytes())?;
-        }
-        if attributes.dereferenceable != 0 {
-            write!(f, ", !dereferenceable !{{i64 {}}}", attributes.dereferenceable)?;
-        }
-        if !attributes.nofpclass.is_empty() {
-            write!(f, ", !nofpclass !{{i32 {}}}", attributes.nofpclass.bits())?;
-        }
-        if !attributes.ranges.is_empty() {
-            let bounds = attributes.ranges.iter().flat_map(|&(low, high)| [low, high]);
-            let typed = |bits| format!("{lane} {}", constant(lane, &[Lane::Bits(bits)]));
-            write!(f, ", !range !{{{}}}", commas(bounds.map(typed)))?;
-        }
-        Ok(())
-    })
+/// The number that the low `width` bits stand for in two's complement.
+pub fn signed(bits: u128, width: u32) -> i128 {
+    (bits as i128) << (128 - width) >> (128 - width)
 }

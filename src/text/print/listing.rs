@@ -13,9 +13,10 @@ use crate::ir::{Block, Function, Lane, Op, Origin, Referent, Source, Span, Type,
 use crate::text::cursor::{Cursor, Kind};
 use crate::text::name::Name;
 
-/// One instruction, on its own and without metadata. To print many, make one [`Listing`].
-pub fn print_instruction(function: &Function, inst: Value) -> String {
-    Listing::new(function).instruction(inst)
+/// One instruction, on its own and without metadata, or `None` if `function` has no such instruction.
+pub fn print_instruction(function: &Function, inst: Value) -> Option<String> {
+    let exists = function.insts().any(|listed| listed == inst) && Listing::can_name(function);
+    exists.then(|| Listing::new(function).instruction(inst))
 }
 
 /// The declarations that new calls need, by the callee's name.
@@ -31,6 +32,13 @@ pub struct Listing<'f> {
 }
 
 impl<'f> Listing<'f> {
+    /// Whether every value that `function` refers to exists, as in a valid one.
+    pub(super) fn can_name(function: &Function) -> bool {
+        let operands = function.values.values().flat_map(|data| &data.args);
+        let mut values = function.params.iter().chain(operands).copied().chain(function.insts());
+        values.all(|value| function.values.is_valid(value))
+    }
+
     /// Names everything in `function`. What was read keeps its name before what was added.
     pub fn new(function: &'f Function) -> Self {
         let mut listing =

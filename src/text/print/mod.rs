@@ -1,6 +1,8 @@
 //! The printer. What was read is printed as its text with the present operands, and only what is new
 //! is spelled from the IR, in forms that every LLVM from 14 on reads.
 
+mod attributes;
+mod call;
 mod constant;
 mod excerpt;
 mod instruction;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::constant::attributes;
+use super::attributes::attributes;
 use super::excerpt::Excerpts;
 use super::listing::{Declarations, Listing};
 use super::{commas, put};
@@ -13,11 +13,16 @@ use crate::text::name::{Name, Quoted};
 /// A valid module that defines `functions`, under the data layout of the first.
 ///
 /// It says what the IR says of them, so hints, debug records, metadata and the attributes that bear on
-/// no meaning are left out. Whatever else they use is declared.
+/// no meaning are left out. Whatever else they use is declared. Invalid functions are printed
+/// as they are, as far as that is possible.
 pub fn print_functions(functions: &[&Function]) -> String {
     let (mut entities, mut declarations) = (Entities::default(), Declarations::new());
     let (mut sources, mut paragraphs) = (FxHashMap::default(), Vec::new());
     for function in functions {
+        if !Listing::can_name(function) {
+            paragraphs.push(format!("; {} refers to a value that it lacks\n", global(&function.name)));
+            continue;
+        }
         let listing = Listing::new(function);
         let is_whole = entities.define_for(function);
         let excerpts = function.source.as_ref().filter(|_| !is_whole).and_then(|source| {

@@ -1,13 +1,12 @@
-//! Reads one function: its header, its blocks, and the names that tie them together.
+//! Reads one function: its header, its blocks, and the operands of its instructions.
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Reader;
+use super::locals::Locals;
 use crate::ir::{
     Attributes, Block, BlockData, Constant, Effects, Function, Lane, Linkage, Markup, Mention, Op, Origin,
     Referent, Scalar, Slot, Source, Span, Symbol, Type, Value, ValueData,
@@ -33,19 +32,11 @@ pub struct Body<'r, 'a> {
     pub markup: Markup,
     /// The values whose type only a use can tell.
     pub untold: Vec<Value>,
+    /// Room for the lanes of the constant that is being read.
     pub lanes: Vec<Lane>,
-    locals: FxHashMap<Name<'a>, Local>,
-    next_number: u32,
-    /// Blocks are numbered as they are first mentioned. This is each one's place in the text.
-    places: PrimaryMap<Block, Block>,
+    pub locals: Locals<'a>,
     plain_constants: FxHashMap<Constant, SmallVec<[Value; 2]>>,
     other_constants: FxHashMap<(Type, &'a str), Value>,
-}
-
-struct Local {
-    referent: Referent,
-    /// Where it was first used, as long as it is not defined.
-    awaited: Option<Span>,
 }
 
 /// Reads the function that has this header and this body. It is not verified yet.
@@ -57,6 +48,7 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
     let mut function = Function::new("", &[], Type::Void);
     function.layout = reader.layout.clone();
     function.values.reserve(values);
+    let locals = Locals::new(reader.text, values);
     let mut body = Body {
         reader,
         function,
@@ -71,9 +63,7 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
         },
         untold: Vec::new(),
         lanes: Vec::new(),
-        locals: FxHashMap::with_capacity_and_hasher(values, Default::default()),
-        next_number: 0,
-        places: PrimaryMap::new(),
+        locals,
         plain_constants: FxHashMap::default(),
         other_constants: FxHashMap::default(),
     };
@@ -143,7 +133,7 @@ impl<'a> Body<'_, 'a> {
         let span = self.cursor().span();
         let name = (self.cursor().kind == Kind::Local).then(|| Name::of(self.cursor().take()));
         let is_spelled = name.is_some();
-        let param = self.define_value(name, span)?;
+        let param = self.locals.define_value(&mut self.function, name, span)?;
         if is_spelled {
             self.markup.mentions.push(Mention { span, referent: Referent::Value(param) });
         }
@@ -163,13 +153,10 @@ impl<'a> Body<'_, 'a> {
     fn block(&mut self) -> Result<()> {
         let span = self.cursor().span();
         let label = (self.cursor().kind == Kind::Label).then(|| self.cursor().take());
-        let name = self.new_name(label.map(|label| Name::read(&label[..label.len() - 1])), span)?;
+        let name = label.map(|label| Name::read(&label[..label.len() - 1]));
+        let name = self.locals.define_block(self.function.blocks.next_key(), name, span)?;
         let mut data = BlockData { name: name.text().map(Into::into), insts: Vec::new() };
         self.markup.block_numbers.push(if let Name::Number(number) = name { Some(number) } else { None });
-        let Referent::Block(block) = self.define(name, span, Self::new_block)? else {
-            return Err(self.error(span, "this label is used as a value"));
-        };
-        self.places[block] = self.function.blocks.next_key();
         loop {
             let inst = self.instruction()?;
             data.insts.push(inst);
@@ -180,74 +167,13 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    /// Checks a number that is being defined, or gives the next one to what has no name.
-    fn new_name(&mut self, name: Option<Name<'a>>, span: Span) -> Result<Name<'a>> {
-        let name = name.unwrap_or(Name::Number(self.next_number));
-        if let Name::Number(number) = name {
-            if number < self.next_number && self.locals.get(&name).is_none_or(|local| local.awaited.is_some())
-            {
-                return Err(
-                    self.error(span, format!("numbers must rise; expected `%{}` or more", self.next_number))
-                );
-            }
-            self.next_number = number.saturating_add(1);
-        }
-        Ok(name)
-    }
-
-    fn define(&mut self, name: Name<'a>, span: Span, new: NewLocal) -> Result<Referent> {
-        match self.locals.entry(name) {
-            Entry::Vacant(entry) => {
-                let referent = new(&mut self.function, &mut self.places);
-                Ok(entry.insert(Local { referent, awaited: None }).referent)
-            }
-            Entry::Occupied(mut entry) => match entry.get_mut().awaited.take() {
-                Some(_) => Ok(entry.get().referent),
-                None => {
-                    Err(Error::new(self.reader.text, span, format!("`%{}` is defined twice", entry.key())))
-                }
-            },
-        }
-    }
-
-    /// The value that is defined at `span`, under this name or else the next number.
-    pub fn define_value(&mut self, name: Option<Name<'a>>, span: Span) -> Result<Value> {
-        let name = self.new_name(name, span)?;
-        let text = name.text().map(Into::into);
-        let Referent::Value(value) = self.define(name, span, Self::new_value)? else {
-            return Err(self.error(span, "this value is used as a label"));
-        };
-        self.function[value].name = text;
-        Ok(value)
-    }
-
-    fn new_value(function: &mut Function, _: &mut PrimaryMap<Block, Block>) -> Referent {
-        Referent::Value(function.values.push(ValueData::new(Op::Unreachable, [], UNTOLD)))
-    }
-
-    fn new_block(_: &mut Function, places: &mut PrimaryMap<Block, Block>) -> Referent {
-        Referent::Block(places.push(Block::new(0)))
-    }
-
-    /// Reads the use of a local name, which may come before its definition.
-    fn mention(&mut self, new: NewLocal) -> Result<Mention> {
-        let span = self.cursor().span();
-        let name = Name::of(self.cursor().expect(Kind::Local)?);
-        let awaited = || Local { referent: new(&mut self.function, &mut self.places), awaited: Some(span) };
-        let mention = Mention { span, referent: self.locals.entry(name).or_insert_with(awaited).referent };
-        self.markup.mentions.push(mention);
-        Ok(mention)
-    }
-
     /// Reads the name of a block, and adds it to the instruction's targets.
     pub fn target(&mut self) -> Result<Block> {
-        match self.mention(Self::new_block)? {
-            Mention { referent: Referent::Block(block), .. } => {
-                self.targets.push(block);
-                Ok(block)
-            }
-            Mention { span, .. } => Err(self.error(span, "expected a label, found a value")),
-        }
+        let (span, name) = (self.cursor().span(), Name::of(self.cursor().expect(Kind::Local)?));
+        let block = self.locals.use_block(name, span)?;
+        self.markup.mentions.push(Mention { span, referent: Referent::Block(block) });
+        self.targets.push(block);
+        Ok(block)
     }
 
     /// Reads a type and a value of it, and adds that to the instruction's operands.
@@ -258,18 +184,15 @@ impl<'a> Body<'_, 'a> {
 
     /// Reads a value of type `ty`, which may be [`UNTOLD`], and adds it to the instruction's operands.
     pub fn operand(&mut self, ty: Type) -> Result<()> {
-        if self.cursor().kind != Kind::Local {
-            let start = self.cursor().start();
-            let value = self.constant(ty)?;
-            let span = self.cursor().since(start);
-            self.markup.mentions.push(Mention { span, referent: Referent::Value(value) });
-            self.args.push(value);
-            return Ok(());
-        }
-        let Mention { span, referent } = self.mention(Self::new_value)?;
-        let Referent::Value(value) = referent else {
-            return Err(self.error(span, "expected a value, found a label"));
+        let first = self.cursor().span();
+        let value = if self.cursor().kind == Kind::Local {
+            let name = Name::of(self.cursor().take());
+            self.locals.use_value(&mut self.function, name, first)?
+        } else {
+            self.constant(ty)?
         };
+        let span = self.cursor().since(first.start);
+        self.markup.mentions.push(Mention { span, referent: Referent::Value(value) });
         self.args.push(value);
         self.tell_type(value, ty).map_err(|known| {
             self.error(span, format!("`{}` has type `{known}`, not `{ty}`", &self.reader.text[span.range()]))
@@ -305,8 +228,8 @@ impl<'a> Body<'_, 'a> {
         if !is_plain {
             return Ok(self.spelled_constant(ty, start, |text| Op::OpaqueConst(text.into())));
         }
-        let equal = self.plain_constants.get(self.lanes.as_slice()).into_iter().flatten();
-        if let Some(&value) = equal.into_iter().find(|&&value| self.function[value].ty == ty) {
+        let mut equal = self.plain_constants.get(self.lanes.as_slice()).into_iter().flatten();
+        if let Some(&value) = equal.find(|&&value| self.function[value].ty == ty) {
             return Ok(value);
         }
         let constant: Constant = self.lanes.iter().copied().collect();
@@ -325,9 +248,7 @@ impl<'a> Body<'_, 'a> {
 
     /// Checks that every name is defined, and numbers the blocks in the order of the text.
     fn finish(&mut self) -> Result<()> {
-        if let Some(span) = self.locals.values().filter_map(|local| local.awaited).min() {
-            return Err(self.error(span, format!("`{}` is not defined", &self.reader.text[span.range()])));
-        }
+        self.locals.check_defined()?;
         for &value in &self.untold {
             let data = &mut self.function[value];
             if data.ty == UNTOLD {
@@ -335,8 +256,8 @@ impl<'a> Body<'_, 'a> {
                 data.ty = if is_pointer { Scalar::PTR.into() } else { Type::Opaque(Symbol::new("?")) };
             }
         }
-        let place = |block: &mut Block| *block = self.places[*block];
-        if self.places.iter().any(|(block, &place)| block != place) {
+        let place = |block: &mut Block| *block = self.locals.place(*block);
+        if !self.locals.are_blocks_in_place() {
             self.function.values.values_mut().flat_map(|data| data.op.blocks_mut()).for_each(place);
             for mention in &mut self.markup.mentions {
                 if let Referent::Block(block) = &mut mention.referent {
@@ -349,6 +270,3 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 }
-
-/// Makes the value or the block that a new name stands for.
-type NewLocal = fn(&mut Function, &mut PrimaryMap<Block, Block>) -> Referent;

@@ -3,8 +3,8 @@
 use super::body::{Body, UNTOLD};
 use super::opcode::{ANYTHING, Opcode};
 use crate::ir::{
-    Align, Attributes, Effects, Flags, FloatPredicate, IntPredicate, LaneOp, Op, Origin, Path, Routine,
-    Scalar, Signature, Slot, Span, Syntax, Type, Value, ValueData,
+    Align, Attributes, Block, Effects, Flags, FloatPredicate, IntPredicate, LaneOp, Op, Origin, Path,
+    Routine, Scalar, Signature, Slot, Syntax, Type, Value, ValueData,
 };
 use crate::text::Result;
 use crate::text::cursor::Kind;
@@ -68,7 +68,7 @@ impl<'a> Body<'_, 'a> {
             (Some(Type::Void), None) => {
                 self.function.values.push(ValueData::new(Op::Unreachable, [], Type::Void))
             }
-            (_, name) => self.define_value(name, first)?,
+            (_, name) => self.locals.define_value(&mut self.function, name, first)?,
         };
         let ty = draft.ty.unwrap_or_else(|| {
             self.untold.push(inst);
@@ -223,6 +223,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn access(&mut self, is_load: bool) -> Result<Draft<'a>> {
+        // `&` and not `&&`, so that both keywords are passed.
         let is_plain = !self.cursor().eat_word("atomic") & !self.cursor().eat_word("volatile");
         let ty = if is_load { self.reader.value_type()? } else { self.typed_operand()? };
         let result = if is_load { ty } else { Type::Void };
@@ -248,7 +249,8 @@ impl<'a> Body<'_, 'a> {
             if self.cursor().eat_word("align") {
                 align = Some(self.reader.alignment()?);
             } else if self.cursor().word() == "addrspace" {
-                is_plain = self.reader.skip_keyword().map(|()| false)?;
+                self.reader.skip_keyword()?;
+                is_plain = false;
             } else {
                 self.typed_operand()?;
                 let count = self.args.last().and_then(|&count| self.function.splat(count)?.try_into().ok());
@@ -294,7 +296,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Reads `, label %name`.
-    fn next_label(&mut self) -> Result<crate::ir::Block> {
+    fn next_label(&mut self) -> Result<Block> {
         self.cursor().expect(Kind::Comma)?;
         self.cursor().expect_word("label")?;
         self.target()
@@ -335,7 +337,7 @@ impl<'a> Body<'_, 'a> {
                 kind,
                 "!range" | "!noundef" | "!nonnull" | "!align" | "!dereferenceable" | "!nofpclass"
             ) {
-                let node: Span = self.reader.outline.node(token).unwrap_or(self.cursor().since(start));
+                let node = self.reader.outline.node(token).unwrap_or(self.cursor().since(start));
                 if draft.attributes.first().is_none_or(|(position, _)| position.is_some()) {
                     draft.attributes.insert(0, (None, Attributes::default()));
                 }

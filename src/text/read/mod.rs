@@ -7,6 +7,8 @@ mod call;
 mod constant;
 mod global;
 mod instruction;
+mod locals;
+mod number;
 mod opaque;
 mod opcode;
 mod types;
@@ -25,7 +27,7 @@ use super::{Error, Module, Result};
 use crate::ir::{self, DataLayout, Global, Mask, Span, Type};
 
 /// How deep types and constants may nest. Real programs stay below 50.
-pub const MAX_NESTING: u32 = 200;
+const MAX_NESTING: u32 = 200;
 
 /// Reads and verifies a module.
 ///
