@@ -154,9 +154,12 @@ fn a_crash_that_needs_several_functions_is_not_lost() {
 #[test]
 fn a_command_that_tests_nothing_is_an_error() {
     let picky = "grep -v '^define .* @f[0-9]' | grep -A9 'define i32 @f('";
-    for (command, message) in
-        [("no-such-optimiser", "not found"), ("true", "printed no function"), (picky, "refused every")]
-    {
+    for (command, message) in [
+        ("no-such-optimiser", "not found"),
+        ("true", "printed no function"),
+        (picky, "refused every"),
+        (picky, "the first refusal:\nexit status: 1"),
+    ] {
         let (ran, _) = campaign(&["--seed", "1", "--count", "20", "--against", command], 2);
         assert!(ran.stderr.contains(message), "{command}: {}", ran.stderr);
     }

@@ -8,7 +8,7 @@ use std::fmt;
 pub struct Fault {
     /// Which oracle objects.
     pub kind: Kind,
-    /// A few words that stay the same while the function is reduced.
+    /// A few words that name no value or type, so that like faults have the same.
     pub cause: String,
     /// The evidence, such as a counterexample.
     pub detail: String,
@@ -52,7 +52,8 @@ impl Fault {
 
     /// Whether both may be one fault, seen in different functions.
     pub fn is_like(&self, other: &Self) -> bool {
-        self.kind == other.kind && self.cause == other.cause
+        // Later instructions turn a wrong value into poison, and either into undefined behaviour.
+        self.kind == other.kind && (self.cause == other.cause || self.kind == Kind::Wrong)
     }
 
     /// Whether its cause is a line of source, and so says more than the function does.

@@ -29,6 +29,8 @@ pub fn reduce(
         let mut candidates = candidates(&function, insts.into_iter().skip(round % stride).step_by(stride));
         candidates.iter_mut().for_each(prune);
         candidates.retain(|candidate| complexity(candidate) < bound && ir::verify(candidate).is_ok());
+        // A loop without its exit would be a dead end, since nothing in it can be returned.
+        candidates.retain(|candidate| returns(candidate) == returns(&function));
         candidates.sort_by_cached_key(complexity);
         match first_failing(&candidates) {
             Some(at) => (function, misses) = (candidates.swap_remove(at), 0),
@@ -59,6 +61,10 @@ fn complexity(function: &Function) -> (usize, usize) {
     };
     let size = function.insts().count() + function.blocks.len();
     (size, function.insts().map(oddities).sum::<usize>() + function.attributes.len())
+}
+
+fn returns(function: &Function) -> bool {
+    function.insts().any(|inst| function[inst].op == Op::Return)
 }
 
 fn is_swizzle(function: &Function, data: &ValueData) -> bool {

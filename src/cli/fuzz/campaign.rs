@@ -36,6 +36,8 @@ pub struct Tally<'a> {
     changed: u64,
     undecided: u64,
     pub refused: u64,
+    /// Why the first of those was refused.
+    pub refusal: Option<String>,
     failures: u64,
     pub findings: Findings<'a>,
 }
@@ -49,6 +51,7 @@ impl<'a> Campaign<'a> {
             changed: 0,
             undecided: 0,
             refused: 0,
+            refusal: None,
             failures: 0,
             findings,
         };
@@ -155,7 +158,10 @@ impl Tally<'_> {
     fn count(&mut self, judgement: &Judgement) {
         self.functions += 1;
         match *judgement {
-            Judgement::Refused => self.refused += 1,
+            Judgement::Refused(ref reason) => {
+                self.refused += 1;
+                self.refusal.get_or_insert_with(|| reason.clone());
+            }
             Judgement::Faulty(_) => self.failures += 1,
             Judgement::Passed { changed, decided } => {
                 self.changed += u64::from(changed);

@@ -97,7 +97,7 @@ impl<'a> Judge<'a> {
         let after = match self.against.map(|command| rival::optimise(command, &before, limit)).transpose()? {
             None => None,
             Some(Reply::Printed(after)) => Some(after),
-            Some(Reply::Refused(_)) => return Ok(Err(Judgement::Refused)),
+            Some(Reply::Refused(reason)) => return Ok(Err(Judgement::Refused(reason))),
             Some(Reply::Failed(fault)) => return Ok(Err(Judgement::Faulty(fault))),
         };
         self.worker.judge(&before, after.as_deref(), self.setting, limit)

@@ -10,8 +10,8 @@ use crate::target::Target;
 
 /// What became of one function.
 pub enum Judgement {
-    /// The other optimiser gave an ordinary error, or left the function out.
-    Refused,
+    /// The other optimiser gave an ordinary error, or left the function out. This says which.
+    Refused(String),
     Passed {
         changed: bool,
         decided: bool,
@@ -62,7 +62,7 @@ impl From<Result<Audit, Fault>> for Judgement {
 impl Judgement {
     pub fn encode(self) -> Json {
         match self {
-            Self::Refused => Json::Null,
+            Self::Refused(reason) => reason.into(),
             Self::Passed { changed, decided } => json!({ "changed": changed, "decided": decided }),
             Self::Faulty(Fault { kind, cause, detail, pair }) => {
                 json!({ "kind": kind.name(), "cause": cause, "detail": detail, "pair": pair })
@@ -77,7 +77,7 @@ impl Judgement {
                 let [cause, detail] = ["cause", "detail"].map(|key| text(key).unwrap_or_default());
                 Self::Faulty(Fault { kind, cause, detail, pair: text("pair") })
             }
-            None if json.is_null() => Self::Refused,
+            None if let Some(reason) = json.as_str() => Self::Refused(reason.into()),
             None => Self::Passed { changed: json["changed"] == true, decided: json["decided"] == true },
         }
     }

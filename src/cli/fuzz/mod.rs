@@ -9,7 +9,7 @@ mod rival;
 mod supply;
 mod worker;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -171,10 +171,15 @@ fn try_out(command: &str, limit: Duration) -> Result<(), Failure> {
 
 fn report(args: &Args, tally: &Tally) -> Result<Outcome, Failure> {
     anstream::eprintln!("{tally}");
+    if let Some(reason) = &tally.refusal {
+        anstream::eprintln!("note: the first refusal:\n{reason}");
+    }
     if tally.refused > 0 && tally.refused == tally.functions {
         return Err(Failure::new("the command refused every function, so nothing was tested"));
     }
-    for (path, group) in &tally.findings.groups {
+    // A terminal has shown each finding as it was made.
+    let is_shown = !args.json && io::stdout().is_terminal() && io::stderr().is_terminal();
+    for (path, group) in tally.findings.groups.iter().filter(|_| !is_shown) {
         let (file, fault) = (path.display().to_string(), &group.fault);
         let line = if args.json {
             json!({ "function": "src", "file": file, "kind": fault.kind.name(), "cause": fault.cause, "count": group.count }).to_string()

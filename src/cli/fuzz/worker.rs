@@ -95,7 +95,7 @@ fn answer(request: &Json) -> Result<Json, Fault> {
     let (before, after) = (read("before")?, read("after")?);
     let judge = |function: &Function| match after.as_ref().map(|after| after.function(&function.name)) {
         None => Setting(request["setting"].as_u64().unwrap_or(0)).judge(function),
-        Some(None) => Judgement::Refused,
+        Some(None) => Judgement::Refused("it printed no function of that name".into()),
         Some(Some(result)) => fuzz::audit_rival(function, result).into(),
     };
     Ok(before.iter().flat_map(|module| &module.functions).map(judge).map(Judgement::encode).collect())
