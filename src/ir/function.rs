@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Attributes, Constant, DataLayout, Flags, Op, Slot, Type};
+use super::{Attributes, Constant, DataLayout, Flags, Op, Slot, Type, VerifyError, verify};
 
 /// A parameter, a constant or an instruction of one function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -258,6 +258,11 @@ impl Function {
         for arg in self.values.values_mut().flat_map(|data| &mut data.args) {
             *arg = replacements[*arg].unwrap_or(*arg);
         }
+    }
+
+    /// Runs [`verify`], unless the reader has and the function is not [edited](Self::mark_edited) since.
+    pub fn validate(&self) -> Result<(), VerifyError> {
+        if self.source.as_ref().is_some_and(|source| !source.edited) { Ok(()) } else { verify(self) }
     }
 
     /// Records that the function no longer is what its text says.
