@@ -36,13 +36,10 @@ struct Measured {
 
 fn main() -> Result<()> {
     let mut timer = Timer::new(Effort::Precise)?;
-    let mut cycles = |case: &Case| -> Result<f64> {
-        let kernel = case.kernel();
-        Ok(timer.throughput(&Subject::new(&kernel, None)?)?.before.cycles / (PAIRS * ROUNDS) as f64)
-    };
     let mut rows = Vec::new();
     for (sequence, case) in one_case_for_each_sequence()? {
-        rows.push(Measured { sequence, cost: case.cost(), cycles: cycles(&case)? });
+        let figure = timer.throughput(&Subject::new(&case.kernel(), None)?)?.before;
+        rows.push(Measured { sequence, cost: case.cost(), cycles: figure.cycles / (PAIRS * ROUNDS) as f64 });
     }
     rows.sort_by_key(|row| row.cost);
 
@@ -102,6 +99,7 @@ impl Case {
         let count = 128 / lane.bits();
         let (kind, start, pool) = (random.u8(..6), random.u32(..count), count << random.u32(..2));
         let pick = |at: u32| match kind {
+            // A rotate, an unzip, an interleave and a blend.
             0 => (start + at) % pool,
             1 => (start % 2 + 2 * at) % pool,
             2 => start / (count / 2) * (count / 2) + at / 2 + at % 2 * count,

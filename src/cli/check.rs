@@ -4,17 +4,17 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::input::{Input, Selection};
 use super::output::{self, demangle};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, pairs};
 use crate::check::{self, Counterexample, Report, Typed, Verdict};
 use crate::combine;
 use crate::ir::{Attributes, Function, Slot};
 use crate::target::Target;
-use crate::text::{self, Module};
+use crate::text;
 
 /// Prove or refute rewrites.
 ///
@@ -69,13 +69,9 @@ struct Row<'m> {
 }
 
 pub fn run(args: Args) -> Result<Outcome, Failure> {
-    if args.after.as_ref().is_some_and(|after| after.as_os_str() == "-" && *after == args.file) {
-        return Err(Failure::new("only one of the two files can be standard input"));
-    }
-    let before = Input::read(&args.file)?;
-    let after = args.after.as_deref().map(Input::read).transpose()?;
+    let (before, after) = Input::read_both(&args.file, args.after.as_deref())?;
     let pairs = match &after {
-        Some(after) => namesakes(&before, after, &args.selection)?,
+        Some(after) => between(&before, after, &args.selection)?,
         None => within(&before, &args.selection)?,
     };
     if before.module.functions.is_empty() {
@@ -106,7 +102,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     });
     let rows: Vec<_> = rows.collect();
     let text = if args.json {
-        rows.iter().map(|row| format!("{}\n", row.json())).collect()
+        output::json_lines(rows.iter().map(Row::json))
     } else {
         table(&rows, args.after.as_ref().unwrap_or(&args.file))
     };
@@ -116,65 +112,41 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         () if any("unknown") => Outcome::Unknown,
         () => Outcome::Fine,
     };
-    // The status is the answer, even if nobody reads the rest.
-    match output::write(None, text) {
-        Ok(()) | Err(Failure::ClosedPipe) => Ok(outcome),
-        Err(failure) => Err(failure),
-    }
-}
-
-/// Each `@src…` of `module` with the `@tgt…` of the same suffix.
-pub(super) fn pairs(module: &Module) -> Vec<(&Function, &Function)> {
-    let targets: FxHashMap<_, _> =
-        module.functions.iter().filter_map(|it| Some((it.name.strip_prefix("tgt")?, it))).collect();
-    module
-        .functions
-        .iter()
-        .filter_map(|source| Some((source, *targets.get(source.name.strip_prefix("src")?)?)))
-        .collect()
+    output::conclude(None, text, outcome)
 }
 
 fn within<'m>(input: &'m Input, selection: &Selection) -> Result<Vec<Pair<'m>>, Failure> {
-    let (selected, pairs) = (selection.functions(input)?, pairs(&input.module));
-    if pairs.is_empty() {
+    let (selected, all) =
+        (selection.functions(input)?, pairs::rewrites(&input.module, &Selection::default()));
+    if all.is_empty() {
         return Ok(selected.into_iter().map(|function| (function, None)).collect());
     }
     // A misspelt half of a pair would otherwise go unchecked.
-    let paired: rustc_hash::FxHashSet<_> =
-        pairs.iter().flat_map(|(source, target)| [&source.name, &target.name]).collect();
-    let is_half = |function: &Function| function.name.starts_with("src") || function.name.starts_with("tgt");
-    for function in selected
-        .iter()
-        .filter(|it| !paired.contains(&it.name) && (is_half(it) || !selection.names.is_empty()))
-    {
-        anstream::eprintln!(
-            "warning: @{} is in no @src/@tgt pair, and is not checked",
-            demangle(&function.name)
-        );
+    let paired: FxHashSet<_> = all.iter().flat_map(|(source, target)| [&source.name, &target.name]).collect();
+    for name in selected.iter().map(|function| &function.name).filter(|name| !paired.contains(name)) {
+        if name.starts_with("src") || name.starts_with("tgt") || !selection.names.is_empty() {
+            anstream::eprintln!("warning: @{} is in no @src/@tgt pair, and is not checked", demangle(name));
+        }
     }
-    let wanted =
-        pairs.into_iter().filter(|(source, target)| selection.includes(source) || selection.includes(target));
-    let wanted: Vec<_> = wanted.map(|(source, target)| (source, Some(target))).collect();
-    if wanted.is_empty() { Err(Failure::new("no pair is selected")) } else { Ok(wanted) }
+    let wanted = pairs::rewrites(&input.module, selection);
+    if wanted.is_empty() {
+        return Err(Failure::new("no pair is selected"));
+    }
+    Ok(wanted.into_iter().map(|(source, target)| (source, Some(target))).collect())
 }
 
-fn namesakes<'m>(
-    before: &'m Input,
-    after: &'m Input,
-    selection: &Selection,
-) -> Result<Vec<Pair<'m>>, Failure> {
-    let sources: FxHashMap<_, _> = before.module.functions.iter().map(|it| (&it.name, it)).collect();
-    let mut pairs = Vec::new();
-    for target in selection.functions(after)? {
-        match sources.get(&target.name) {
-            Some(&source) => pairs.push((source, Some(target))),
+fn between<'m>(before: &'m Input, after: &'m Input, selection: &Selection) -> Result<Vec<Pair<'m>>, Failure> {
+    let mut found = Vec::new();
+    for (target, source) in pairs::namesakes(&selection.functions(after)?, &before.module) {
+        match source {
+            Some(source) => found.push((source, Some(target))),
             None => anstream::eprintln!("warning: {} defines no @{}", before.name, demangle(&target.name)),
         }
     }
-    if pairs.is_empty() && !(sources.is_empty() && after.module.functions.is_empty()) {
+    if found.is_empty() {
         return Err(Failure::new(format!("{} and {} have no function in common", before.name, after.name)));
     }
-    Ok(pairs)
+    Ok(found)
 }
 
 /// What tells whether a function has changed: the attributes of its signature, and its instructions.

@@ -154,6 +154,7 @@ impl Timer {
         (!feedback.is_empty()).then(|| self.compare(subject, Arena::new(subject, 1, feedback))).transpose()
     }
 
+    /// Takes rounds until every figure is steady, or the effort is spent.
     fn compare(&mut self, subject: &Subject, mut arena: Arena) -> Result<Comparison, Error> {
         let (placements, rounds) = (self.effort.placements(), self.effort.rounds());
         let runner = |function: &&Function| Runner::new(subject, function, placements, &mut arena);

@@ -8,6 +8,7 @@ use maud::{Markup, html};
 use rustc_hash::FxHashMap;
 
 use super::lanes::{self, Ancestor, LaneData, Lanes, Making, Place};
+use crate::combine::{Fate, Remark};
 use crate::ir::{Function, Lane, Op, Scalar, Value};
 use crate::text::{self, Listing};
 
@@ -19,8 +20,8 @@ const HUES: usize = 6;
 /// A function, and what to say beside its values.
 pub struct Drawing<'a> {
     pub function: &'a Function,
-    /// The remarks on its moves, and whether each move is removed.
-    pub remarks: FxHashMap<Value, (String, bool)>,
+    /// The remarks on its moves.
+    pub remarks: FxHashMap<Value, &'a Remark>,
     /// What its lanes hold on a counterexample.
     pub values: FxHashMap<Value, Vec<Lane>>,
     /// The lane of the result that is wrong.
@@ -86,9 +87,9 @@ impl Pen<'_> {
         let hidden = lanes::count(lanes::shown_type(function, value)) - lanes.len();
         html! {
             @if !lanes.is_empty() {
-                div.row.removed[remark.is_some_and(|remark| remark.1)] {
+                div.row.removed[remark.is_some_and(|remark| remark.fate == Fate::Removed)] {
                     div.text title=(text) {
-                        @if let Some((remark, _)) = remark { small { (remark) } }
+                        @if let Some(remark) = remark { small { (remark) } }
                         @if hidden > 0 { small { (hidden) " more lanes are not drawn" } }
                         code { (self.summary(value)) }
                     }

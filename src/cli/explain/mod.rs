@@ -89,7 +89,7 @@ fn fold(function: &Function, target: Target) -> Section {
     for remark in &folded.remarks {
         let removed = remark.fate == Fate::Removed;
         let side = after.as_mut().filter(|_| !removed).unwrap_or(&mut before);
-        side.remarks.insert(remark.value, (remark.to_string(), removed));
+        side.remarks.insert(remark.value, remark);
     }
     compare(before, after, Some([folded.before, folded.after]).filter(|costs| costs[0] > Cost::FREE), target)
 }

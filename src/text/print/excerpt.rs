@@ -47,6 +47,8 @@ impl<'a> Excerpts<'a> {
     /// Those function attributes in `span` and in its groups that the reader heeds, each after a space.
     fn traits(&self, span: Span) -> String {
         let (mut cursor, mut kept) = (Cursor::within(self.source, span), String::new());
+        // Groups within a group are not followed, or one that names itself would never end.
+        let is_group = self.source[span.range()].starts_with('{');
         while cursor.kind != Kind::End {
             let (start, token) = (cursor.start(), cursor.take());
             let is_kept = match token {
@@ -60,9 +62,7 @@ impl<'a> Excerpts<'a> {
             };
             if is_kept {
                 put!(&mut kept, " {}", &self.source[cursor.since(start).range()]);
-            } else if let Some(&group) =
-                self.outline.groups.get(token).filter(|_| !self.source[span.range()].starts_with('{'))
-            {
+            } else if !is_group && let Some(&group) = self.outline.groups.get(token) {
                 kept += &self.traits(group);
             }
         }

@@ -1,4 +1,4 @@
-//! The keywords that start an instruction, and its flags.
+//! The keywords that start an instruction.
 
 use std::sync::LazyLock;
 
