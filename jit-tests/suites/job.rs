@@ -70,6 +70,18 @@ fn a_function_that_cannot_be_timed_says_why_and_stops_no_other() {
 }
 
 #[test]
+fn a_vast_array_is_not_taken_apart() {
+    let text = "define void @f([4000000000 x <2 x i8>] %a, ptr %p) {
+        store [4000000000 x <2 x i8>] %a, ptr %p
+        ret void
+    }";
+    for command in [&["-"][..], &["bench", "-"]] {
+        assert!(lanefold(command).stdin(text).stdout().contains("is not modelled"));
+    }
+    lanefold(&["explain", "-", "--function", "f"]).stdin(text).exits(0);
+}
+
+#[test]
 fn optnone_input_gets_the_flags_to_use() {
     let ran = lanefold(&["-"]).stdin(REVERSED.replace(") {", ") noinline optnone {")).exits(0);
     assert!(ran.stdout.contains("marked optnone"), "{ran:?}");

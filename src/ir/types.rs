@@ -242,6 +242,19 @@ impl Type {
         Some(start as usize..(start + ty.lane_count()?) as usize)
     }
 
+    /// Whether any scalar or vector within this type passes `test`. An array's element is asked once,
+    /// so this is quick even for a type that is too large to be modelled.
+    pub(crate) fn any_leaf(self, test: impl Fn(Type) -> bool + Copy) -> bool {
+        match self {
+            Self::Scalar(_) | Self::Vector(..) => test(self),
+            Self::Aggregate(aggregate) => match aggregate.as_ref() {
+                Aggregate::Array { element, length } => *length > 0 && element.any_leaf(test),
+                Aggregate::Struct { fields, .. } => fields.iter().any(|field| field.any_leaf(test)),
+            },
+            Self::Void | Self::Opaque(_) => false,
+        }
+    }
+
     /// The scalars and vectors that make up a value of a modelled type, in order.
     pub fn leaves(self) -> Vec<Type> {
         match self {

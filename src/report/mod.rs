@@ -106,7 +106,7 @@ fn time(
 }
 
 fn has_vectors(function: &Function) -> bool {
-    function.values.values().any(|data| data.ty.leaves().into_iter().any(Type::is_vector))
+    function.values.values().any(|data| data.ty.any_leaf(Type::is_vector))
 }
 
 fn is_wrong(check: &check::Report) -> bool {

@@ -113,5 +113,5 @@ impl<'f> Memory<'f> {
 
 /// Whether any lane of a type passes `test`.
 pub(super) fn holds(ty: Type, test: fn(Scalar) -> bool) -> bool {
-    ty.leaves().into_iter().filter_map(Type::lane).any(test)
+    ty.any_leaf(|leaf| leaf.lane().is_some_and(test))
 }
