@@ -95,3 +95,16 @@ define <4 x i32> @dereferenceable_bytes_may_be(ptr dereferenceable(16) %p) {
   %r = shufflevector <2 x i32> %v, <2 x i32> poison, <4 x i32> <i32 0, i32 1, i32 poison, i32 poison>
   ret <4 x i32> %r
 }
+
+; reachable: 0 lane moves
+define <4 x i32> @equal_indices_that_are_spelled_apart(ptr %p, i64 %i) {
+  %even = shl nuw i64 %i, 1
+  %again = mul nsw i64 %i, 2
+  %odd = or disjoint i64 %again, 1
+  %first = getelementptr <2 x i32>, ptr %p, i64 %even
+  %second = getelementptr <2 x i32>, ptr %p, i64 %odd
+  %a = load <2 x i32>, ptr %first
+  %b = load <2 x i32>, ptr %second
+  %r = shufflevector <2 x i32> %a, <2 x i32> %b, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  ret <4 x i32> %r
+}

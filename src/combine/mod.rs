@@ -6,6 +6,15 @@
 //! A round `trace`s every value to its lanes, builds a `plan` that is the function as it stands,
 //! lets the `search` take the `steps` that lower the plan's cost, and `rewrite`s the function from
 //! the result. Rounds go on until one gains nothing, so folding twice changes nothing.
+//!
+//! | word | means |
+//! | --- | --- |
+//! | tuple | the lanes of a value, whatever its type; a *hole* in it may hold anything |
+//! | holder | a node of the plan that has a given lane: its *maker*, or a *mover* that carries it |
+//! | gather | to get a tuple from holders, by as few moves as can be |
+//! | layout | instructions, its *items*, that compute existing lanes in other tuples |
+//! | claim, retire | an item claims its lanes; a maker is retired once all of its are claimed |
+//! | toll | what it costs to read a node that a step would otherwise free |
 
 mod aggregate;
 mod dead_code;
@@ -17,6 +26,8 @@ mod steps;
 mod trace;
 
 use std::str::FromStr;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 pub use remarks::{Fate, Reason, Remark};
 
@@ -124,34 +135,78 @@ pub fn fold(function: &Function, options: &Options) -> Folded {
 
 fn fold_lanes(original: &Function, cfg: &Cfg, options: &Options, folded: &mut Folded) {
     let size = original.insts().filter(|&inst| original[inst].op != Op::Debug).count() as u64;
-    let mut budget = BUDGET + BUDGET_PER_INSTRUCTION * size;
-    let mut candidate = None;
-    let mut best = None;
-    loop {
-        let function = candidate.as_ref().or(folded.function.as_ref()).unwrap_or(original);
-        let mut plan = Plan::new(function, cfg, options.target);
-        // A round is judged by tracing its result afresh, as a second fold would.
-        let moves = cfg.insts(function).filter(|&inst| function[inst].op.is_lane_move()).count();
-        let start = (plan.cost(), moves);
-        match best.replace(start) {
-            Some(best) if start >= best => return,
-            Some(_) => {}
-            None => folded.before = plan.total(),
+    let mut budget =
+        Budget { left: BUDGET + BUDGET_PER_INSTRUCTION * size, per_round: ROUND_PER_INSTRUCTION * size };
+    let mut best = Round::new(folded.function.as_ref().unwrap_or(original), cfg, options, &mut budget, None);
+    folded.before = best.start.cost();
+    folded.after = folded.before;
+    while let Some((candidate, promised)) = best.result {
+        // A result is judged by tracing it afresh, as a second fold would. With no move left, there is no doubt.
+        let next = match promised.moves {
+            0 => Round { start: promised, result: None },
+            _ => Round::new(&candidate, cfg, options, &mut budget, Some(best.start)),
+        };
+        if next.start >= best.start {
+            break;
         }
-        folded.after = plan.total();
-
-        let memory = options.passes.contains(Passes::MEMORY).then(|| Memory::new(function, &plan.schedule));
-        Search::new(&mut plan, options.passes, memory.as_ref()).run(budget);
-        folded.exhausted = plan.work >= budget;
-        budget = budget.saturating_sub(plan.work + ROUND_PER_INSTRUCTION * size);
-        let next = ((plan.cost(), plan.moves()) < start).then(|| rewrite::rewrite(&plan));
-        if next.is_some() && plan.moves() == 0 {
-            (folded.after, folded.function) = (plan.total(), next);
-            return;
-        }
-        folded.function = std::mem::replace(&mut candidate, next).or(folded.function.take());
-        if candidate.is_none() {
-            return;
-        }
+        (folded.function, folded.after) = (Some(candidate), next.start.cost());
+        best = next;
     }
+    folded.exhausted = budget.left == 0;
+}
+
+struct Budget {
+    left: u64,
+    per_round: u64,
+}
+
+/// What a fold must lower: the cost, or at equal cost the number of moves.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Measure {
+    cost: i64,
+    moves: usize,
+}
+
+impl Measure {
+    fn cost(self) -> Cost {
+        Cost(u32::try_from(self.cost).unwrap_or(u32::MAX))
+    }
+}
+
+/// One pass of the search over a function.
+struct Round {
+    start: Measure,
+    result: Option<(Function, Measure)>,
+}
+
+impl Round {
+    /// Measures `function`, and searches on unless it fails to beat the function before it.
+    fn new(
+        function: &Function,
+        cfg: &Cfg,
+        options: &Options,
+        budget: &mut Budget,
+        to_beat: Option<Measure>,
+    ) -> Self {
+        let mut plan = Plan::new(function, cfg, options.target);
+        let start = Measure {
+            cost: plan.cost(),
+            moves: cfg.insts(function).filter(|&inst| function[inst].op.is_lane_move()).count(),
+        };
+        if to_beat.is_some_and(|to_beat| start >= to_beat) {
+            return Self { start, result: None };
+        }
+        let memory = options.passes.contains(Passes::MEMORY).then(|| Memory::new(function, &plan.schedule));
+        Search::new(&mut plan, options.passes, memory.as_ref()).run(budget.left);
+        budget.left = budget.left.saturating_sub(plan.work + budget.per_round);
+        let end = Measure { cost: plan.cost(), moves: plan.moves() };
+        Self { start, result: (end < start).then(|| (rewrite::rewrite(&plan), end)) }
+    }
+}
+
+/// A table that is filled in one go, which is faster than growing it entry by entry.
+fn sized<K: EntityRef, V: Clone + Default>(length: usize) -> SecondaryMap<K, V> {
+    let mut table = SecondaryMap::new();
+    table.resize(length);
+    table
 }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::dead_code;
 use super::plan::{Input, Node, Plan, Source, Time};
@@ -50,9 +50,9 @@ fn agenda(plan: &Plan) -> Vec<((Time, Time), Entry)> {
     let mut agenda = Vec::new();
     for node in nodes {
         let place = plan[node].place;
-        let inputs = plan[node].input_nodes().filter(|_| !place.is_anchored());
+        let inputs = plan[node].input_nodes().filter(|_| !place.is_anchored);
         let earliest = inputs.map(|input| ready[input]).fold(place.earliest, Time::max);
-        ready[node] = if place.is_anchored() { earliest.just_after() } else { earliest };
+        ready[node] = if place.is_anchored { earliest.just_after() } else { earliest };
         agenda.push(((earliest.max(place.home), place.time), Entry::Node(node)));
     }
     let function = plan.trace.function;
@@ -78,6 +78,9 @@ fn agenda(plan: &Plan) -> Vec<((Time, Time), Entry)> {
     agenda
 }
 
+/// An instruction's operation, operands and type.
+type Key = (Op, SmallVec<[Value; 4]>, Type);
+
 struct Writer<'p, 'f> {
     plan: &'p Plan<'f>,
     function: Function,
@@ -86,19 +89,19 @@ struct Writer<'p, 'f> {
     taken: EntitySet<Value>,
     followers: SecondaryMap<Value, Option<Value>>,
     /// The latest bitcast, or call with several results, of these operands, and its block.
-    shared: FxHashMap<(Op, SmallVec<[Value; 4]>, Type), (Value, Block)>,
+    shared: FxHashMap<Key, (Value, Block)>,
 }
 
 impl Writer<'_, '_> {
     fn write_with_inputs(&mut self, node: Node) {
         let plan = self.plan;
-        let mut stack = vec![node];
-        while let Some(&node) = stack.last() {
+        let mut stack = SmallVec::<[Node; 8]>::from_elem(node, 1);
+        while let Some(node) = stack.pop() {
             let mut inputs = plan[node].input_nodes().filter(|_| !matches!(plan[node].op, Op::Phi(_)));
-            match inputs.find(|&input| self.values[input].is_none()) {
-                Some(input) => stack.push(input),
-                None if self.values[node].is_some() => drop(stack.pop()),
-                None => self.values[node] = Some(self.write(node)),
+            if let Some(input) = inputs.find(|&input| self.values[input].is_none()) {
+                stack.extend([node, input]);
+            } else if self.values[node].is_none() {
+                self.values[node] = Some(self.write(node));
             }
         }
     }
@@ -131,18 +134,18 @@ impl Writer<'_, '_> {
     fn append(&mut self, inst: ValueData, same: Option<Value>, block: Block) -> Value {
         let is_shared = inst.op == Op::Bitcast || same.is_none() && matches!(inst.op, Op::Intrinsic(_));
         let key = is_shared.then(|| (inst.op.clone(), inst.args.clone(), inst.ty));
-        if let Some(&(value, at)) = key.as_ref().and_then(|key| self.shared.get(key))
-            && self.plan.schedule.cfg.dominates(at, block)
+        if let Some(value) = key.as_ref().and_then(|key| self.written(key, block))
             && self.function[value].flags == inst.flags
         {
             return value;
         }
-        let value = match same.filter(|&same| self.taken.insert(same)) {
-            Some(same) => {
+        let value = match same {
+            Some(same) if !self.taken.contains(same) => {
+                self.taken.insert(same);
                 self.function[same].args = inst.args;
                 same
             }
-            None => self.function.values.push(inst),
+            _ => self.function.values.push(inst),
         };
         let insts = &self.function.blocks[block].insts;
         let is_closed =
@@ -151,6 +154,12 @@ impl Writer<'_, '_> {
         self.function.blocks[block].insts.insert(end, value);
         self.shared.extend(key.map(|key| (key, (value, block))));
         value
+    }
+
+    /// The shared instruction with this `key`, if `block` can see one.
+    fn written(&self, key: &Key, block: Block) -> Option<Value> {
+        let &(value, at) = self.shared.get(key)?;
+        self.plan.schedule.cfg.dominates(at, block).then_some(value)
     }
 
     fn operand(&mut self, node: Node, position: usize, block: Block) -> Value {
@@ -189,37 +198,50 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// What holds the original's `value` in `block` at this point, if anything does.
+    /// What stands for the original's `value`, if `block` can see that.
+    fn source(&self, value: Value, block: Block) -> Option<Input> {
+        let (plan, source) = (self.plan, self.plan.current(value)?);
+        let is_visible =
+            source.node().is_none_or(|node| plan.schedule.cfg.dominates(plan[node].place.block, block));
+        is_visible.then(|| Input { source: source.clone(), ty: plan.trace.function[value].ty })
+    }
+
+    /// What holds the original's `value` in `block` at this point, if anything can.
     fn counterpart(&mut self, value: Value, block: Block) -> Option<Value> {
-        let data = &self.plan.trace.function[value];
-        if !data.op.is_instruction() {
-            return Some(value);
+        let op = &self.plan.trace.function[value].op;
+        match self.source(value, block) {
+            _ if !op.is_instruction() => Some(value),
+            Some(input) => self.read(&input, (*op == Op::Bitcast).then_some(value), block),
+            None => self.followers[value],
         }
-        let Some(source) = self.plan.current(value) else { return self.followers[value] };
-        let is_visible = source
-            .node()
-            .is_none_or(|node| self.plan.schedule.cfg.dominates(self.plan[node].place.block, block));
-        let cast = (data.op == Op::Bitcast).then_some(value);
-        is_visible.then(|| self.read(&Input { source: source.clone(), ty: data.ty }, cast, block))?
+    }
+
+    /// The same for a debug record, which must not cause a bitcast, nor describe lanes that are gone.
+    fn described(&mut self, value: Value, block: Block) -> Option<Value> {
+        if let Some(Input { source: Source::Node(node), ty }) = self.source(value, block) {
+            let held = self.values[node].filter(|_| self.plan.trace.is_intact(value))?;
+            if self.function[held].ty != ty {
+                return self.written(&(Op::Bitcast, smallvec![held], ty), block);
+            }
+        }
+        self.counterpart(value, block)
     }
 
     fn follow(&mut self, inst: Value) {
-        let (data, block) = (&self.plan.trace.function[inst], self.plan.schedule.place(inst).block);
+        let (original, block) = (self.plan.trace.function, self.plan.schedule.place(inst).block);
         if self.plan.current(inst).is_some() {
             self.counterpart(inst, block);
-        } else {
-            let is_record = data.op == Op::Debug;
-            let arg = |&arg: &Value| match self.counterpart(arg, block) {
-                // A record must not describe lanes that the plan no longer computes.
-                Some(value) if !is_record || self.plan.trace.is_wholly_read(arg) => Some(value),
-                _ => {
-                    is_record.then(|| dead_code::poison(&mut self.function, self.plan.trace.function[arg].ty))
-                }
-            };
-            if let Some(args) = data.args.iter().map(arg).collect() {
-                self.followers[inst] =
-                    Some(self.append(ValueData { args, ..data.clone() }, Some(inst), block));
-            }
+            return;
+        }
+        let arg = |&arg: &Value| match original[inst].op {
+            Op::Debug => self
+                .described(arg, block)
+                .or_else(|| Some(dead_code::poison(&mut self.function, original[arg].ty))),
+            _ => self.counterpart(arg, block),
+        };
+        if let Some(args) = original[inst].args.iter().map(arg).collect() {
+            self.followers[inst] =
+                Some(self.append(ValueData { args, ..original[inst].clone() }, Some(inst), block));
         }
     }
 
@@ -232,8 +254,13 @@ impl Writer<'_, '_> {
                     return dead_code::poison(&mut self.function, input.ty);
                 }
                 // A `catchswitch` leaves no room in its block for a bitcast.
-                let home = input.source.node().map_or(block, |input| plan[input].place.block);
-                self.operand(node, position, if plan.schedule.has_room(block) { block } else { home })
+                let mut above =
+                    std::iter::successors(Some(block), |&block| plan.schedule.cfg.dominator(block));
+                self.operand(
+                    node,
+                    position,
+                    above.find(|&block| plan.schedule.has_room(block)).unwrap_or(block),
+                )
             };
             self.function[phi].args = from.iter().zip(plan[node].inputs()).enumerate().map(arg).collect();
         }

@@ -54,7 +54,15 @@ impl<'p, 'f> Search<'p, 'f> {
                 self.plan.commit();
             }
         }
-        // Merged stores fix a layout, so they wait until nothing else is to be gained.
+        // Merged accesses fix a layout, so they wait until nothing else is to be gained.
+        if let Some(memory) = self.memory.filter(|_| self.plan.cost() == before) {
+            for run in memory.runs(self.plan) {
+                let mut flood = Flood::new(&mut self.claims, self.memory);
+                run.iter().for_each(|register| flood.offer(self.plan, register));
+                let items = flood.items;
+                self.plan.improve(|plan| Step::Layout(&items).take(plan, &mut self.claims));
+            }
+        }
         if let Some(memory) = self.memory.filter(|_| self.plan.cost() == before) {
             for store in memory.stores(self.plan) {
                 self.plan.improve(|plan| Step::Store(&store).take(plan, &mut self.claims));
@@ -158,7 +166,7 @@ impl<'p, 'f> Search<'p, 'f> {
             return layouts;
         }
 
-        let makers = steps::makers(self.plan, &tuple);
+        let makers = self.plan.makers_of(&tuple);
         let siblings = self.siblings(node, &makers);
         let offer_siblings = |flood: &mut Flood, plan: &mut Plan| {
             siblings.iter().for_each(|&sibling| flood.offer(plan, &plan[sibling].tuple.clone()))
@@ -167,12 +175,6 @@ impl<'p, 'f> Search<'p, 'f> {
             layouts.extend(self.flood(Reach::Down, offer_siblings));
         }
         layouts.extend(self.flood(Reach::Region, offer_siblings));
-        if let Some(memory) = self.memory {
-            let runs = memory.runs(self.plan, &makers);
-            layouts.extend(
-                self.flood(Reach::Down, |flood, plan| runs.iter().for_each(|run| flood.offer(plan, run))),
-            );
-        }
 
         let mut users: SmallVec<[Node; 4]> = self
             .plan
@@ -184,9 +186,9 @@ impl<'p, 'f> Search<'p, 'f> {
         if makers.len() <= MAX_LIFTS {
             layouts.extend(self.flood(Reach::Region, |flood, plan| {
                 for &user in &users {
-                    makers
-                        .iter()
-                        .for_each(|&maker| _ = flood.lift(plan, &plan[maker].tuple.clone(), node, user));
+                    for &maker in &makers {
+                        flood.lift(plan, &plan[maker].tuple.clone(), node, user);
+                    }
                 }
                 if !users.iter().all(|&user| flood.retires(plan, user)) {
                     flood.items.clear();

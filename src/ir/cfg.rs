@@ -79,11 +79,14 @@ impl Cfg {
         a
     }
 
-    /// For each block, the number of natural loops that it lies in.
-    pub fn loop_depths(&self) -> SecondaryMap<Block, u32> {
+    /// For each block, the number of natural loops that it lies in, up to `limit`.
+    pub(crate) fn loop_depths(&self, limit: u32) -> SecondaryMap<Block, u32> {
         let mut depths = SecondaryMap::new();
         let mut counted_for = SecondaryMap::<Block, Option<Block>>::new();
         for &header in &self.order {
+            if depths[header] == limit {
+                continue;
+            }
             let latches = self.predecessors(header).iter().filter(|&&latch| self.dominates(header, latch));
             let mut body: Vec<Block> = latches.copied().collect();
             while let Some(block) = body.pop() {

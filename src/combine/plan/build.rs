@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::{Input, Inputs, Node, NodeData, Plan, Schedule, Site, Source, Tolls};
-use crate::combine::trace::{Role, Trace, Tuple, sized};
+use crate::combine::sized;
+use crate::combine::trace::{Role, Trace, Tuple};
 use crate::ir::{Cfg, Function, Op, Value};
 use crate::target::Target;
 
@@ -54,7 +55,13 @@ impl<'f> Plan<'f> {
                 return self.original(data.args[0]);
             }
             let place = self.schedule.place(inst);
-            let site = Site { block: place.block, time: place.time, user: None, lane: data.ty.lane() };
+            let site = Site {
+                block: place.block,
+                time: place.time,
+                user: None,
+                lane: data.ty.lane(),
+                origin: Some(inst),
+            };
             // An operand may be among the holders although nothing has read it yet.
             let operands: SmallVec<[Source; 3]> =
                 function[self.trace.mover(inst)].args.iter().map(|&arg| self.original(arg)).collect();
@@ -70,7 +77,7 @@ impl<'f> Plan<'f> {
                 let node = self
                     .assemble(&tuple, &sources, site, &Tolls::default())
                     .expect("a move's operands hold its lanes");
-                self.inherit(node, mark, Some(inst), place);
+                self.take_home(node, mark, place);
                 return Source::Node(node);
             }
         }
@@ -85,8 +92,9 @@ impl<'f> Plan<'f> {
     fn keep(&mut self, value: Value) -> Node {
         let data = &self.trace.function[value];
         let (role, tuple) = (self.trace.role(value), self.trace.tuple(value).unwrap_or_default());
-        let node = NodeData::new(data.op.clone(), data.ty, role, tuple, self.schedule.place(value));
-        let node = self.add(NodeData { flags: data.flags, origin: Some(value), kept: true, ..node });
+        let node =
+            NodeData::new(data.op.clone(), data.ty, role, tuple, self.schedule.place(value), Some(value));
+        let node = self.add(NodeData { flags: data.flags, kept: true, ..node });
         self.originals[value] = Some(Source::Node(node));
         node
     }

@@ -10,22 +10,25 @@
 //! - A node's time is after those of its inputs and within its limits, and its block is dominated
 //!   by theirs. The plan so has no cycle but through a `phi`, and can always be scheduled.
 
+mod assemble;
 mod build;
+mod draft;
 mod gather;
 mod price;
 mod schedule;
+mod tolls;
 
 use std::ops::Index;
 
 use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
-pub use gather::Tolls;
 pub use schedule::{Place, Schedule, Site, Time};
+pub use tolls::Tolls;
 
 use super::trace::{LaneId, Piece, Role, Trace, Tuple};
 use crate::ir::{Flags, Op, Type, Value};
-use crate::target::{Cost, Target};
+use crate::target::Target;
 
 /// The most nodes that are looked at for one lane. Only a lane that is used in more layouts than
 /// any real function has is ever passed over.
@@ -148,9 +151,9 @@ impl Input {
 }
 
 impl NodeData {
-    pub fn new(op: Op, ty: Type, role: Role, tuple: Tuple, place: Place) -> Self {
+    pub fn new(op: Op, ty: Type, role: Role, tuple: Tuple, place: Place, origin: Option<Value>) -> Self {
         let (inputs, users) = Default::default();
-        let (flags, origin, replacement) = (Flags::empty(), None, None);
+        let (flags, replacement) = (Flags::empty(), None);
         Self {
             op,
             flags,
@@ -196,11 +199,6 @@ impl Plan<'_> {
         self.totals.cost
     }
 
-    /// The same cost, as the library reports it.
-    pub fn total(&self) -> Cost {
-        Cost(u32::try_from(self.totals.cost).unwrap_or(u32::MAX))
-    }
-
     pub fn cost_of_moves(&self) -> i64 {
         self.totals.cost_of_moves
     }
@@ -238,6 +236,22 @@ impl Plan<'_> {
     /// The live nodes that hold the lane of `piece`, the makers first.
     pub fn holders(&self, piece: Piece) -> impl Iterator<Item = Node> {
         self.makers(piece).chain(self.movers(piece))
+    }
+
+    /// The nodes that make the lanes of `tuple`.
+    pub fn makers_of(&self, tuple: &Tuple) -> SmallVec<[Node; 4]> {
+        let mut nodes = SmallVec::new();
+        for maker in tuple.variables().filter_map(|piece| self.makers(piece).next()) {
+            if nodes.last() != Some(&maker) && !nodes.contains(&maker) {
+                nodes.push(maker);
+            }
+        }
+        nodes
+    }
+
+    /// Whether `node` may stand for a value that `want` describes.
+    pub fn covers(&self, node: Node, want: &Tuple) -> bool {
+        self.trace.lanes.covers(&self[node].tuple, want)
     }
 
     fn holders_from(&self, latest: Option<u32>) -> impl Iterator<Item = Node> {
@@ -402,11 +416,17 @@ impl Plan<'_> {
     /// Takes `step`, and undoes it unless it succeeds and lowers the cost.
     pub fn improve(&mut self, step: impl FnOnce(&mut Self) -> Option<()>) -> bool {
         let mark = self.mark();
-        let improved = step(self).is_some() && self.settle(mark) < 0;
-        if !improved {
+        self.attempt(|plan| step(plan).filter(|()| plan.settle(mark) < 0)).is_some()
+    }
+
+    /// Makes an edit, and undoes it if it fails.
+    fn attempt<T>(&mut self, edit: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mark = self.mark();
+        let result = edit(self);
+        if result.is_none() {
             self.rollback(mark);
         }
-        improved
+        result
     }
 
     /// Forgets how to undo the steps so far.

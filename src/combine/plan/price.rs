@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Input, Node, Plan, Source};
-use crate::combine::trace::{Piece, Role, Tuple};
+use crate::combine::trace::{Role, Tuple};
 use crate::ir::{Block, Lane, Op, Scalar, Shape, Type};
 use crate::target::{Cost, Pick};
 
@@ -145,7 +145,7 @@ impl Plan<'_> {
     /// Whether the insert with these inputs fills the first lane of an empty vector.
     fn starts_vector(&self, inputs: &[Input]) -> bool {
         self.constant(&inputs[2], 0) == Some(Lane::Bits(0))
-            && matches!(&inputs[0].source, Source::Constant(rest) if rest.pieces().iter().all(|&piece| piece <= Piece::UNDEF))
+            && matches!(&inputs[0].source, Source::Constant(rest) if rest.pieces().iter().all(|&piece| piece.is_blank()))
     }
 
     fn is_load(&self, input: &Input) -> bool {

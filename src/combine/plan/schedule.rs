@@ -9,7 +9,8 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::{Node, Plan, Source, Undo};
-use crate::combine::trace::{Trace, sized};
+use crate::combine::sized;
+use crate::combine::trace::Trace;
 use crate::ir::{Block, Cfg, Effects, Op, Scalar, Value};
 
 /// How many times a block is taken to run for each loop around it.
@@ -50,16 +51,8 @@ pub struct Place {
     pub earliest: Time,
     /// Where it is written if its inputs and users allow, so that unchanged code keeps its place.
     pub home: Time,
-}
-
-impl Place {
-    pub fn anchored(block: Block, time: Time) -> Self {
-        Self { block, time, earliest: time, home: time }
-    }
-
-    pub fn is_anchored(&self) -> bool {
-        self.earliest.0.is_multiple_of(Time::INSTRUCTION)
-    }
+    /// Whether it runs at its home and nowhere else.
+    pub is_anchored: bool,
 }
 
 /// Where a value is needed.
@@ -71,6 +64,8 @@ pub struct Site {
     pub user: Option<Node>,
     /// The type that the user reads lanes at.
     pub lane: Option<Scalar>,
+    /// The instruction that moves made for it take their line from.
+    pub origin: Option<Value>,
 }
 
 /// The times of a function's own instructions.
@@ -92,7 +87,7 @@ impl<'f> Schedule<'f> {
     pub fn new(trace: &Trace, cfg: &'f Cfg) -> Self {
         let function = trace.function;
         let mut schedule = Self { cfg, insts: sized(function.values.len()), blocks: SecondaryMap::new() };
-        let depths = cfg.loop_depths();
+        let depths = cfg.loop_depths(MAX_LOOP_DEPTH);
         let mut clock = (1..).map(|count| Time(count * Time::INSTRUCTION));
         for &block in cfg.order() {
             let mut body = clock.next().unwrap_or_default().just_after();
@@ -109,7 +104,8 @@ impl<'f> Schedule<'f> {
                 } else {
                     body
                 };
-                schedule.insts[inst] = Some(Place { block, time, earliest, home: time });
+                schedule.insts[inst] =
+                    Some(Place { block, time, earliest, home: time, is_anchored: !floats });
                 if op.effects().contains(Effects::LEADS) {
                     body = time.just_after();
                 }
@@ -118,22 +114,28 @@ impl<'f> Schedule<'f> {
                 }
                 terminator = time;
             }
-            schedule.blocks[block] =
-                Extent { body, terminator, weight: LOOP_WEIGHT.pow(depths[block].min(MAX_LOOP_DEPTH)) };
+            schedule.blocks[block] = Extent { body, terminator, weight: LOOP_WEIGHT.pow(depths[block]) };
         }
         schedule
     }
 
     /// Where `value` is defined. What is no instruction is defined before all else.
     pub fn place(&self, value: Value) -> Place {
-        self.insts[value].unwrap_or_else(|| Place::anchored(self.cfg.order()[0], Time::default()))
+        let (block, time) = (self.cfg.order()[0], Time::default());
+        self.insts[value].unwrap_or(Place { block, time, earliest: time, home: time, is_anchored: true })
     }
 
     /// A place at `time` for a pure node that is written just before its first user.
     pub fn floating(&self, block: Block, time: Time) -> Option<Place> {
         let Extent { body, terminator, .. } = self.blocks[block];
         let home = terminator.just_before();
-        (body <= time.min(home)).then(|| Place { block, time: time.min(home), earliest: body, home })
+        (body <= time.min(home)).then(|| Place {
+            block,
+            time: time.min(home),
+            earliest: body,
+            home,
+            is_anchored: false,
+        })
     }
 
     /// Whether `value` is an instruction of a reachable block.
@@ -155,11 +157,16 @@ impl Plan<'_> {
     /// Where to move lanes of `sources` for a user in `block`: there, or before its loop if they are too.
     pub(super) fn coldest(&self, sources: impl Iterator<Item = Node>, block: Block) -> Block {
         let schedule = &self.schedule;
-        let first = sources.map(|node| self[node].place.block).max_by_key(|&at| schedule.cfg.rank(at));
+        let last = sources.map(|node| self[node].place).max_by_key(|place| place.time);
+        let first = last.map(|place| place.block);
         let above =
             |&at: &Block| schedule.cfg.dominator(at).filter(|_| Some(at) != first && schedule.weight(at) > 1);
         let path = std::iter::successors(Some(block), above).take(MAX_HOIST);
-        path.filter(|&at| schedule.has_room(at)).min_by_key(|&at| schedule.weight(at)).unwrap_or(block)
+        // Nothing can follow an `invoke` in its own block.
+        let can_hold = |&at: &Block| {
+            schedule.has_room(at) && last.is_none_or(|last| last.time < schedule.blocks[at].terminator)
+        };
+        path.filter(can_hold).min_by_key(|&at| schedule.weight(at)).unwrap_or(block)
     }
 
     /// Where the input of `node` at `position` is needed. A `phi` needs it at the end of a predecessor.
@@ -171,6 +178,7 @@ impl Plan<'_> {
                 time: self.schedule.blocks[from[position]].terminator,
                 user: None,
                 lane,
+                ..self.site(node)
             },
             _ => Site { lane, ..self.site(node) },
         }
@@ -179,7 +187,7 @@ impl Plan<'_> {
     /// Where something that stands in for `node` is needed.
     pub fn site(&self, node: Node) -> Site {
         let Place { block, time, .. } = self[node].place;
-        Site { block, time, user: Some(node), lane: self[node].ty.lane() }
+        Site { block, time, user: Some(node), lane: self[node].ty.lane(), origin: self[node].origin }
     }
 
     /// Makes `source` available at `site`. A failure leaves the plan to be rolled back.
@@ -217,7 +225,7 @@ impl Plan<'_> {
         nodes.sort_by_key(|&node| std::cmp::Reverse(self[node].place.time));
         for node in nodes {
             let Place { block, time, .. } = self[node].place;
-            if !self[node].place.is_anchored() {
+            if !self[node].place.is_anchored {
                 let users = self.users(node).filter(|&user| !matches!(self[user].op, Op::Phi(_)));
                 let needed = users
                     .map(|user| self[user].place.time)

@@ -4,24 +4,23 @@ use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::address::Addresses;
 use crate::combine::plan::{Schedule, Time};
 use crate::ir::{Address, Effects, Function, Op, Slot, Value};
 
 /// The most accesses that one is moved past.
 const MAX_DISTANCE: usize = 128;
-/// The most variable indices in an address that is compared with others.
-const MAX_TERMS: usize = 4;
 
 /// A run of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
+pub struct Bytes {
     /// The index of the address, without its constant part, that offsets count from.
     pub base: usize,
     pub start: i64,
     pub end: i64,
 }
 
-impl Span {
+impl Bytes {
     pub fn contains(self, other: Self) -> bool {
         self.base == other.base && self.start <= other.start && other.end <= self.end
     }
@@ -31,7 +30,7 @@ impl Span {
 pub struct Memory {
     bases: IndexSet<Address, FxBuildHasher>,
     objects: Vec<Object>,
-    spans: SecondaryMap<Value, Option<Span>>,
+    spans: SecondaryMap<Value, Option<Bytes>>,
     /// Every instruction that touches memory or may not return, in order of time.
     events: Vec<(Time, Value, Effects)>,
 }
@@ -63,35 +62,17 @@ impl Memory {
             spans: SecondaryMap::new(),
             events: Vec::new(),
         };
-        let mut addresses = SecondaryMap::<Value, Option<Address>>::new();
+        let mut addresses = Addresses::new(function);
         for inst in schedule.cfg.insts(function) {
             let data = &function[inst];
-            let address = |pointer: Value| {
-                addresses[pointer].clone().unwrap_or(Address {
-                    base: pointer,
-                    terms: Default::default(),
-                    offset: 0,
-                })
-            };
             let mut effects = data.op.effects() & (Effects::READS | Effects::WRITES | Effects::LEAVES);
             match (&data.op, &data.args[..]) {
-                (Op::Bitcast, &[pointer]) => {
-                    addresses[inst] = addresses[pointer].clone().or(Some(address(pointer)))
-                }
-                (Op::Gep(_), _) => {
-                    let sum = function.address(inst).map(|step| {
-                        let mut sum = address(step.base);
-                        sum.terms.extend(step.terms);
-                        sum.offset = sum.offset.wrapping_add(step.offset);
-                        sum
-                    });
-                    addresses[inst] = sum.filter(|sum| sum.terms.len() <= MAX_TERMS);
-                }
+                (Op::Bitcast | Op::Gep(_), _) => addresses.note(inst),
                 (Op::Load(_), &[pointer]) => {
-                    memory.spans[inst] = memory.span_at(function, address(pointer), inst)
+                    memory.spans[inst] = memory.span_at(function, addresses.of(pointer), inst)
                 }
                 (Op::Store(_), &[value, pointer]) => {
-                    memory.spans[inst] = memory.span_at(function, address(pointer), value)
+                    memory.spans[inst] = memory.span_at(function, addresses.of(pointer), value)
                 }
                 // The start and the end of a lifetime change what the memory holds.
                 (Op::Hint, [_, ..]) => effects = Effects::WRITES,
@@ -104,7 +85,7 @@ impl Memory {
         memory
     }
 
-    fn span_at(&mut self, function: &Function, mut address: Address, value: Value) -> Option<Span> {
+    fn span_at(&mut self, function: &Function, mut address: Address, value: Value) -> Option<Bytes> {
         // Far offsets are left out, so that no sum of two can wrap.
         let start = i32::try_from(std::mem::take(&mut address.offset)).ok()?.into();
         let size = u32::try_from(function.layout.store_size(function[value].ty)?).ok()?;
@@ -112,33 +93,33 @@ impl Memory {
         let (base, is_new) = self.bases.insert_full(address);
         if is_new {
             let promised = function.attributes.get(&Slot::Value(root));
+            let dereferenceable = promised.map_or(0, |promised| promised.dereferenceable);
             let (identity, readable) = match function[root].op {
                 Op::Alloca(size, _) => (Identity::Unique, size),
                 Op::Param(_) if promised.is_some_and(|promised| promised.noalias) => {
-                    (Identity::Unique, promised.map_or(0, |promised| promised.dereferenceable))
+                    (Identity::Unique, dereferenceable)
                 }
-                Op::Param(_) => (Identity::Given, promised.map_or(0, |promised| promised.dereferenceable)),
-                Op::Global(..) => (Identity::Given, 0),
+                Op::Param(_) | Op::Global(..) => (Identity::Given, dereferenceable),
                 _ => (Identity::Unknown, 0),
             };
             self.objects.push(Object { root, identity, readable: if is_exact { readable } else { 0 } });
         }
-        Some(Span { base, start, end: start + i64::from(size) })
+        Some(Bytes { base, start, end: start + i64::from(size) })
     }
 
     /// The bytes that a load or a store touches.
-    pub fn span(&self, access: Value) -> Option<Span> {
+    pub fn span(&self, access: Value) -> Option<Bytes> {
         self.spans[access]
     }
 
     /// Whether `span` can be read anywhere in the function.
-    pub fn is_readable(&self, span: Span) -> bool {
+    pub fn is_readable(&self, span: Bytes) -> bool {
         span.start >= 0 && span.end as u64 <= self.objects[span.base].readable
     }
 
     /// Whether an access to `span` can move between `from` and `to`. It cannot pass an instruction
     /// that may not return, nor one with the effects in `conflicts` on bytes that may be the same.
-    pub fn is_clear(&self, span: Span, from: Time, to: Time, conflicts: Effects) -> bool {
+    pub fn is_clear(&self, span: Bytes, from: Time, to: Time, conflicts: Effects) -> bool {
         let first = self.events.partition_point(|event| event.0 <= from.min(to));
         let between =
             &self.events[first..self.events.partition_point(|event| event.0 < from.max(to)).max(first)];
@@ -149,7 +130,7 @@ impl Memory {
         between.len() <= MAX_DISTANCE && between.iter().all(is_harmless)
     }
 
-    fn are_apart(&self, a: Span, b: Span) -> bool {
+    fn are_apart(&self, a: Bytes, b: Bytes) -> bool {
         if a.base == b.base {
             return a.end <= b.start || b.end <= a.start;
         }

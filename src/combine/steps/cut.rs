@@ -10,9 +10,9 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::layout::{Claims, Item};
+use super::item::{Claims, Item};
 use super::network::{Network, Vertex};
-use super::{makers, takes_any_order};
+use super::takes_any_order;
 use crate::combine::plan::{Node, Plan};
 use crate::combine::trace::Tuple;
 use crate::ir::Op;
@@ -63,7 +63,7 @@ impl<'a, 'f> Choice<'a, 'f> {
         };
         let mut balances = FxHashMap::<Vertex, i64>::default();
         for item in items {
-            let mut displaced = makers(plan, item.tuple());
+            let mut displaced = plan.makers_of(item.tuple());
             displaced.retain(|node| claims.retires(plan, *node));
             let shared = displaced.iter().find_map(|node| choice.vertex_of.get(node)).copied();
             let vertex = shared.unwrap_or_else(|| choice.network.vertex());
@@ -120,10 +120,7 @@ impl<'a, 'f> Choice<'a, 'f> {
                 let need = needs.get(operand).copied().unwrap_or_else(|| {
                     let (need, provider) =
                         (self.network.vertex(), self.provider(operand).unwrap_or(Network::OUT));
-                    let price = match plan
-                        .holders(first)
-                        .find(|&holder| plan.trace.lanes.covers(&plan[holder].tuple, operand))
-                    {
+                    let price = match plan.holders(first).find(|&holder| plan.covers(holder, operand)) {
                         Some(holder)
                             if !plan[holder].is_move() || self.users(holder).contains(&Network::OUT) =>
                         {
@@ -135,7 +132,7 @@ impl<'a, 'f> Choice<'a, 'f> {
                                 Op::Phi(from) => from[position],
                                 _ => operation.kind.block,
                             };
-                            plan.least_move_cost(operand, &makers(plan, operand), block)
+                            plan.least_move_cost(operand, &plan.makers_of(operand), block)
                         }
                     };
                     self.network.charge(need, provider, price);

@@ -9,12 +9,12 @@ use smallvec::SmallVec;
 
 use super::Memory;
 use super::cut::cut;
-use super::layout::{Claims, Item};
+use super::item::{Claims, Item};
 use crate::combine::plan::{Node, Plan};
 use crate::combine::trace::{Piece, Pieces, Role, Tuple};
 
 /// The most users of one value that a layout is pushed up into, or searched for a sibling.
-const MAX_USERS: usize = 32;
+const MAX_FANOUT: usize = 32;
 
 /// How a layout spreads.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,9 +58,8 @@ impl<'a> Flood<'a> {
             return;
         }
         let tuple = plan.trace.without_unread(tuple);
-        let lanes = &plan.trace.lanes;
         let Some(first) = tuple.variables().next() else { return };
-        if !tuple.is_splat() && !plan.makers(first).any(|maker| lanes.covers(&plan[maker].tuple, &tuple)) {
+        if !tuple.is_splat() && !plan.makers(first).any(|maker| plan.covers(maker, &tuple)) {
             self.insist(plan, &tuple);
         }
     }
@@ -84,14 +83,14 @@ impl<'a> Flood<'a> {
             self.spread += 1;
             let Item::Operation(operation) = item else { continue };
             let (tuple, operands) = (operation.tuple.clone(), operation.operands.clone());
-            let displaced = if reach == Reach::Region { makers(plan, &tuple) } else { SmallVec::new() };
+            let displaced = if reach == Reach::Region { plan.makers_of(&tuple) } else { SmallVec::new() };
             for (operand, _) in &operands {
                 if reach == Reach::Down || is_read_directly(plan, operand, &displaced) {
                     self.offer(plan, operand);
                 }
             }
             for old in displaced {
-                for user in plan.users(old).take(MAX_USERS).collect::<SmallVec<[Node; 4]>>() {
+                for user in plan.users(old).take(MAX_FANOUT).collect::<SmallVec<[Node; 4]>>() {
                     self.lift(plan, &tuple, old, user);
                 }
             }
@@ -132,7 +131,7 @@ impl<'a> Flood<'a> {
                 };
                 let others = plan
                     .holders(piece)
-                    .flat_map(|holder| plan.users(holder).take(MAX_USERS))
+                    .flat_map(|holder| plan.users(holder).take(MAX_FANOUT))
                     .filter(is_sibling);
                 let unlike = |&other: &Node| {
                     plan[other].tuple.pieces().iter().all(|&lane| plan.trace.lanes[lane].outline != outline)
@@ -150,17 +149,6 @@ impl<'a> Flood<'a> {
         self.offer(plan, &lifted);
         Some(())
     }
-}
-
-/// The nodes that make the lanes of `tuple`.
-pub fn makers(plan: &Plan, tuple: &Tuple) -> SmallVec<[Node; 4]> {
-    let mut nodes = SmallVec::new();
-    for maker in tuple.variables().filter_map(|piece| plan.makers(piece).next()) {
-        if !nodes.contains(&maker) {
-            nodes.push(maker);
-        }
-    }
-    nodes
 }
 
 /// Whether one of `users` takes a lane of `operand` straight from where it is made.

@@ -8,204 +8,117 @@
 
 use std::cmp::Reverse;
 
-use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::memory::MergedLoad;
+use super::item::{Claims, FREEZE, Item};
 use super::reduce;
-use crate::combine::plan::{Input, Inputs, Node, NodeData, Place, Plan, Site, Source, Tolls};
-use crate::combine::trace::{Definition, LaneId, Operation, Piece, Role, Trace, Tuple, sized};
-use crate::ir::{LaneOp, Op, Scalar, Type};
-
-/// One instruction of a layout.
-#[derive(Clone)]
-pub enum Item {
-    Operation(Operation),
-    Load(MergedLoad),
-}
-
-impl Item {
-    pub fn tuple(&self) -> &Tuple {
-        match self {
-            Self::Operation(operation) => &operation.tuple,
-            Self::Load(load) => &load.tuple,
-        }
-    }
-
-    pub fn cost(&self, plan: &Plan) -> i64 {
-        match self {
-            Self::Operation(operation) => plan.work_cost(
-                &operation.kind.op,
-                operation.ty,
-                operation.operands.iter().map(|operand| operand.1),
-                operation.kind.block,
-            ),
-            Self::Load(load) => load.cost(plan),
-        }
-    }
-
-    /// The pieces that it makes, as opposed to those that a `freeze` passes on.
-    pub fn products(&self, trace: &Trace) -> impl Iterator<Item = Piece> {
-        let freezes = matches!(self, Self::Operation(operation) if operation.kind.op == FREEZE);
-        self.tuple().variables().filter(move |&piece| !freezes || is_computed(trace, piece))
-    }
-}
-
-const FREEZE: Op = Op::Lanewise(LaneOp::Freeze);
-
-fn is_computed(trace: &Trace, piece: Piece) -> bool {
-    matches!(trace.lanes[piece].definition, Definition::Operation { .. })
-}
-
-/// For each lane, the bytes of it that the layout at hand computes. One table serves every layout
-/// in turn, since making one takes time in proportion to the function.
-pub struct Claims {
-    bytes: SecondaryMap<LaneId, u16>,
-    /// The position of the last item that computes some of each lane.
-    items: SecondaryMap<LaneId, u32>,
-    count: u32,
-    claimed: Vec<LaneId>,
-}
-
-impl Claims {
-    pub fn new(trace: &Trace) -> Self {
-        Self {
-            bytes: sized(trace.lanes.len()),
-            items: sized(trace.lanes.len()),
-            count: 0,
-            claimed: Vec::new(),
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.count = 0;
-        self.claimed.drain(..).for_each(|lane| self.bytes[lane] = 0);
-    }
-
-    pub fn add(&mut self, item: &Item, trace: &Trace) {
-        let width = item.tuple().width();
-        for piece in item.products(trace) {
-            self.bytes[piece.lane()] |= bytes(piece, width);
-            self.items[piece.lane()] = self.count;
-            self.claimed.push(piece.lane());
-        }
-        self.count += 1;
-    }
-
-    /// The position of an item that computes some of the lane of `piece`.
-    pub fn item(&self, piece: Piece) -> Option<usize> {
-        (self.bytes[piece.lane()] != 0).then(|| self.items[piece.lane()] as usize)
-    }
-
-    fn claimed(&self, piece: Piece, width: u32) -> u16 {
-        self.bytes[piece.lane()] & bytes(piece, width)
-    }
-
-    pub fn has_some_of(&self, piece: Piece, width: u32) -> bool {
-        self.claimed(piece, width) != 0
-    }
-
-    /// Whether the layout computes all that is needed of what `node` does.
-    pub fn retires(&self, plan: &Plan, node: Node) -> bool {
-        let (data, width) = (&plan[node], plan[node].tuple.width());
-        let is_needed = |&piece: &Piece| {
-            plan.trace.is_read(piece) && (data.op != FREEZE || is_computed(&plan.trace, piece))
-        };
-        let mut needed = data.tuple.variables().filter(is_needed);
-        (data.role == Role::Lanewise || matches!(data.op, Op::Load(_)))
-            && needed.all(|piece| self.claimed(piece, width) == bytes(piece, width))
-    }
-}
-
-fn bytes(piece: Piece, width: u32) -> u16 {
-    u16::MAX >> (16 - width.div_ceil(8)) << (piece.offset() / 8)
-}
+use crate::combine::plan::{Input, Inputs, Mark, Node, NodeData, Place, Plan, Site, Source, Tolls};
+use crate::combine::trace::{Operation, Role, Tuple};
+use crate::ir::{Op, Scalar, Type};
 
 pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()> {
-    claims.clear();
-    let (mut displaced, mut readers) = (Vec::new(), Vec::new());
-    for item in items {
-        claims.add(item, &plan.trace);
-        for piece in item.products(&plan.trace) {
-            // Neighbouring lanes mostly have the same holders.
-            let note = |nodes: &mut Vec<Node>, node: Node| {
-                if !nodes[nodes.len().saturating_sub(4)..].contains(&node) {
-                    nodes.push(node);
-                }
-            };
-            plan.makers(piece).for_each(|maker| note(&mut displaced, maker));
-            plan.movers(piece).for_each(|mover| note(&mut readers, mover));
-        }
-    }
-    for nodes in [&mut displaced, &mut readers] {
-        nodes.sort_unstable();
-        nodes.dedup();
-        // Users go before what they read, which is often dead by its turn.
-        nodes.sort_by_key(|&node| Reverse(plan[node].place.time));
-    }
-    let (retired, remaining): (Vec<Node>, Vec<Node>) =
-        displaced.into_iter().partition(|&node| claims.retires(plan, node));
-    if remaining.iter().any(|&node| plan[node].op == FREEZE) {
+    let affected = Affected::find(plan, claims, items);
+    if affected.remaining.iter().any(|&node| plan[node].op == FREEZE) {
         // A second freeze of the same lane could choose another value.
         return None;
     }
-    let mut tolls = plan.tolls(&retired);
-    let mark = plan.mark();
-
-    let add = |item: &Item| match item {
-        Item::Operation(operation) => add_operation(plan, operation),
-        Item::Load(load) => load.add(plan),
-    };
-    let nodes: Vec<Node> = items.iter().map(add).collect::<Option<_>>()?;
-    // Most layouts fail, and soon: they need dearer moves than all those that they could free.
-    let freed = readers.iter().copied().chain(remaining.iter().flat_map(|&node| plan[node].input_nodes()));
-    let limit = plan.cost_of_moves()
-        + tolls.total(plan)
-        + freed.filter(|&node| plan[node].is_move()).map(|node| plan[node].cost()).sum::<i64>();
-    for (item, node) in items.iter().zip(nodes) {
-        if let Item::Operation(operation) = item {
-            connect_operation(plan, operation, node, &tolls)?;
-        }
-        if plan.cost_of_moves() > limit {
-            return None;
-        }
-    }
-
-    for &reader in &readers {
-        if !plan[reader].is_live() {
-            continue;
-        }
-        let tuple = plan.trace.without_unread(&plan[reader].tuple.clone());
-        let is_new_maker = |node: Node| {
-            !plan[node].is_move()
-                && plan.is_new(node, mark)
-                && plan.trace.lanes.covers(&plan[node].tuple, &tuple)
-        };
-        let maker =
-            tuple.variables().next().and_then(|first| plan.makers(first).find(|&node| is_new_maker(node)));
-        if let Some(maker) = maker {
+    let (mark, mut tolls) = (plan.mark(), plan.tolls(&affected.retired));
+    add_items(plan, items, &tolls, plan.cost_of_moves() + affected.most_freed(plan, &tolls))?;
+    for &reader in &affected.readers {
+        if let Some(maker) = new_maker(plan, reader, mark) {
             plan.replace(reader, Source::Node(maker))?;
         }
     }
-    for &old in &retired {
+    for &old in &affected.retired {
         move_users(plan, old, &mut tolls)?;
     }
     // Reference counts do not free the cycle of a loop.
-    retired.iter().for_each(|&old| plan.kill(old));
+    affected.retired.iter().for_each(|&old| plan.kill(old));
     plan.settle(mark);
+    affected.shorten_readers(plan, mark);
+    Some(())
+}
 
-    // A chain of moves may now have a shorter way to its lanes.
-    for reader in readers {
-        if plan[reader].is_live()
-            && plan[reader].input_nodes().any(|input| plan.is_new(input, mark) || remaining.contains(&input))
-        {
-            plan.improve(|plan| {
-                let tolls = plan.tolls(&[reader]);
-                plan.regather(reader, &tolls)
-            });
+/// The nodes that hold lanes of a layout, the latest first: what a node reads is often dead by its turn.
+struct Affected {
+    /// The makers whose work the layout takes over.
+    retired: Vec<Node>,
+    /// The makers of which it repeats only some lanes.
+    remaining: Vec<Node>,
+    /// The moves.
+    readers: Vec<Node>,
+}
+
+impl Affected {
+    fn find(plan: &Plan, claims: &mut Claims, items: &[Item]) -> Self {
+        // Neighbouring lanes mostly have the same holders.
+        let note = |nodes: &mut Vec<Node>, node: Node| {
+            if !nodes[nodes.len().saturating_sub(4)..].contains(&node) {
+                nodes.push(node);
+            }
+        };
+        let (mut makers, mut readers) = (Vec::with_capacity(items.len()), Vec::new());
+        claims.clear();
+        for item in items {
+            claims.add(item, &plan.trace);
+            for piece in item.products(&plan.trace) {
+                plan.makers(piece).for_each(|maker| note(&mut makers, maker));
+                plan.movers(piece).for_each(|mover| note(&mut readers, mover));
+            }
+        }
+        for nodes in [&mut makers, &mut readers] {
+            nodes.sort_unstable_by_key(|&node| (Reverse(plan[node].place.time), node));
+            nodes.dedup();
+        }
+        let (retired, remaining) = makers.into_iter().partition(|&node| claims.retires(plan, node));
+        Self { retired, remaining, readers }
+    }
+
+    /// The cost of all the moves that the layout could free.
+    fn most_freed(&self, plan: &Plan, tolls: &Tolls) -> i64 {
+        let feeders = self.remaining.iter().flat_map(|&node| plan[node].input_nodes());
+        let moves = feeders.filter(|&node| plan[node].is_move()).chain(self.readers.iter().copied());
+        tolls.total(plan) + moves.map(|node| plan[node].cost()).sum::<i64>()
+    }
+
+    /// Gives each move next to the change a shorter way to its lanes, if it now has one.
+    fn shorten_readers(&self, plan: &mut Plan, mark: Mark) {
+        for &reader in &self.readers {
+            let has_changed = |input: Node| plan.is_new(input, mark) || self.remaining.contains(&input);
+            if plan[reader].is_live() && plan[reader].input_nodes().any(has_changed) {
+                plan.improve(|plan| {
+                    let tolls = plan.tolls(&[reader]);
+                    plan.regather(reader, &tolls)
+                });
+            }
         }
     }
+}
+
+/// Adds `items` with their operands, unless the moves come to cost more than `limit`, as they soon
+/// do for most layouts. All exist before any is connected, so that they can read each other.
+fn add_items(plan: &mut Plan, items: &[Item], tolls: &Tolls, limit: i64) -> Option<()> {
+    let mut operations = Vec::with_capacity(items.len());
+    for item in items {
+        match item {
+            Item::Operation(operation) => operations.push((operation, add_operation(plan, operation)?)),
+            Item::Load(load) => load.add(plan)?,
+        }
+    }
+    for (operation, node) in operations {
+        connect_operation(plan, operation, node, tolls).filter(|()| plan.cost_of_moves() <= limit)?;
+    }
     Some(())
+}
+
+/// The instruction made since `mark` that yields just what the live move `reader` does.
+fn new_maker(plan: &mut Plan, reader: Node, mark: Mark) -> Option<Node> {
+    if !plan[reader].is_live() {
+        return None;
+    }
+    let tuple = plan.trace.without_unread(&plan[reader].tuple.clone());
+    plan.makers(tuple.variables().next()?)
+        .find(|&maker| plan.is_new(maker, mark) && plan.covers(maker, &tuple))
 }
 
 /// Adds the node that takes the operands of `operation`. It runs when the last of its lanes did.
@@ -218,14 +131,14 @@ fn add_operation(plan: &mut Plan, operation: &Operation) -> Option<Node> {
             .filter(|(_, place)| place.block == kind.block)
     };
     let (origin, mut place) = places().max_by_key(|(_, place)| place.home)?;
-    if !place.is_anchored() {
+    if !place.is_anchored {
         let makers = operation.tuple.variables().flat_map(|piece| plan.makers(piece).next());
         let time = makers.map(|maker| plan[maker].place.time).fold(place.earliest, Ord::max);
         place = Place { time: plan.schedule.floating(place.block, time)?.time, ..place };
     }
     let mut add = |op: Op, ty: Type, role: Role, tuple: Tuple, place: Place| {
-        let mut data = NodeData::new(op, ty, role, tuple, place);
-        (data.flags, data.origin) = (operation.flags, Some(origin));
+        let mut data = NodeData::new(op, ty, role, tuple, place, Some(origin));
+        data.flags = operation.flags;
         plan.add(data)
     };
     let Some(field) = kind.field else {
@@ -242,10 +155,9 @@ fn add_operation(plan: &mut Plan, operation: &Operation) -> Option<Node> {
 fn connect_operation(plan: &mut Plan, operation: &Operation, node: Node, tolls: &Tolls) -> Option<()> {
     let mut inputs = Inputs::new();
     for (position, (tuple, ty)) in operation.operands.iter().enumerate() {
-        let mark = plan.mark();
         let source =
             plan.gather(tuple, Site { lane: ty.lane(), ..plan.input_site(node, position) }, tolls)?;
-        plan.attribute(mark, plan[node].origin);
+
         inputs.push(Input { source, ty: *ty });
     }
     plan.connect(node, inputs)
@@ -264,9 +176,8 @@ fn move_users(plan: &mut Plan, old: Node, tolls: &mut Tolls) -> Option<()> {
             reduce::reorder(plan, user, tolls)?;
         } else {
             for position in plan.positions(user, old) {
-                let mark = plan.mark();
                 let source = plan.gather(&plan[old].tuple.clone(), plan.input_site(user, position), tolls)?;
-                plan.attribute(mark, plan[old].origin);
+
                 plan.set_input(user, position, source)?;
             }
         }

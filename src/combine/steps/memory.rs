@@ -12,15 +12,18 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::alias::{Memory, Span};
-use super::flood::makers;
+use super::alias::{Bytes, Memory};
+
 use crate::combine::plan::{Input, Node, NodeData, Place, Plan, Source};
 use crate::combine::trace::{Definition, Piece, Pieces, Role, Tuple, splits};
-use crate::ir::{Align, Effects, Op, Scalar, Type, Value};
+use crate::ir::{Align, Block, Effects, Op, Scalar, Type, Value};
 
 const REGISTER_BYTES: i64 = 16;
 /// The widest merged store. A wider shuffle saves no instruction, and only hides its steps.
 const MAX_STORE_BYTES: i64 = 2 * REGISTER_BYTES;
+
+/// The most registers that are loaded in one step: a multiple of two, three and four channels.
+const MAX_RUN: usize = 12;
 
 /// A load of the lanes of a tuple.
 #[derive(Clone)]
@@ -35,37 +38,37 @@ pub struct MergedLoad {
 /// One store in place of several.
 pub struct MergedStore {
     /// In the order of their addresses.
-    stores: SmallVec<[(Node, Span); 4]>,
+    stores: SmallVec<[(Node, Bytes); 4]>,
 }
 
 impl Memory {
     /// The load that `piece` comes from, and the bytes that it was read from.
-    fn source(&self, plan: &Plan, piece: Piece, width: u32) -> Option<(Value, Span)> {
+    fn source(&self, plan: &Plan, piece: Piece, width: u32) -> Option<(Value, Bytes)> {
         let lane = &plan.trace.lanes[piece];
         let Definition::Leaf { value, index } = lane.definition else { return None };
         let load = self.span(value).filter(|_| splits(lane.bits))?;
         let start = load.start + i64::from((index * lane.bits + piece.offset()) / 8);
-        Some((value, Span { start, end: start + i64::from(width / 8), ..load }))
+        Some((value, Bytes { start, end: start + i64::from(width / 8), ..load }))
     }
 
     /// The bytes that `tuple` would be read from, going by its first lane.
-    fn extent(&self, plan: &Plan, tuple: &Tuple) -> Option<Span> {
+    fn extent(&self, plan: &Plan, tuple: &Tuple) -> Option<Bytes> {
         let first = tuple.pieces().iter().position(|&piece| piece != Piece::HOLE)?;
         let (_, span) = self.source(plan, tuple.pieces()[first], tuple.width())?;
         let start = span.start - first as i64 * i64::from(tuple.width() / 8);
-        Some(Span { start, end: start + i64::from(tuple.bits() / 8), ..span })
+        Some(Bytes { start, end: start + i64::from(tuple.bits() / 8), ..span })
     }
 
     /// The load that gives `tuple`, if its lanes lie in that order in memory.
     pub(super) fn load(&self, plan: &Plan, tuple: &Tuple) -> Option<MergedLoad> {
         let (function, width) = (plan.trace.function, tuple.width());
         let whole = self.extent(plan, tuple)?;
-        let parts = (whole.start..).step_by(width as usize / 8).map(|start| Span {
+        let parts = (whole.start..).step_by(width as usize / 8).map(|start| Bytes {
             start,
             end: start + i64::from(width / 8),
             ..whole
         });
-        let (mut loads, mut holes) = (SmallVec::<[(Value, Span); 4]>::new(), SmallVec::<[Span; 4]>::new());
+        let (mut loads, mut holes) = (SmallVec::<[(Value, Bytes); 4]>::new(), SmallVec::<[Bytes; 4]>::new());
         for (&piece, part) in tuple.pieces().iter().zip(parts) {
             match piece {
                 Piece::HOLE => holes.push(part),
@@ -84,9 +87,9 @@ impl Memory {
             .lane()
             .filter(|lane| lane.bits() == width)
             .unwrap_or(Scalar::Int(width as u8));
-        let ty = if tuple.pieces().len() == 1 { lane.into() } else { lane.by(tuple.pieces().len() as u32) };
+        let ty = tuple.ty(lane);
 
-        let mut hosts = makers(plan, tuple);
+        let mut hosts = plan.makers_of(tuple);
         hosts.retain(|host| matches!(plan[*host].op, Op::Load(_)));
         hosts.sort_by_key(|&host| plan[host].place.time);
         let can_host = |host: &&Node| {
@@ -101,28 +104,35 @@ impl Memory {
         Some(MergedLoad { tuple: tuple.clone(), ty, align, beside })
     }
 
-    /// The lanes of those `nodes` that are loads narrower than a register, as runs in memory.
-    pub fn runs(&self, plan: &mut Plan, nodes: &[Node]) -> Vec<Tuple> {
-        let is_narrow_load = |node: &&Node| {
-            matches!(plan[**node].op, Op::Load(_))
-                && i64::from(plan[**node].tuple.bits()) < 8 * REGISTER_BYTES
+    /// Each run of neighbouring loads that are narrower than a register and feed moves, as the
+    /// tuples of the registers that it would fill.
+    pub fn runs(&self, plan: &mut Plan) -> Vec<Vec<Tuple>> {
+        let narrow_load = |node: Node| {
+            let data = &plan[node];
+            let is_narrow =
+                matches!(data.op, Op::Load(_)) && i64::from(data.tuple.bits()) < 8 * REGISTER_BYTES;
+            let feeds =
+                is_narrow && data.ty.shape().is_some() && plan.users(node).any(|user| plan[user].is_move());
+            Some((data.place.block, feeds.then(|| self.extent(plan, &data.tuple))??, data.tuple.clone()))
         };
-        let mut loads: Vec<(Span, Tuple)> = nodes
-            .iter()
-            .filter(is_narrow_load)
-            .filter_map(|&node| Some((self.extent(plan, &plan[node].tuple)?, plan[node].tuple.clone())))
-            .collect();
-        loads.sort_by_key(|load| load.0);
-        let runs =
-            loads.chunk_by(|a, b| adjoin(a.0, b.0) && (a.1.width(), a.1.bits()) == (b.1.width(), b.1.bits()));
-        let registers = runs
-            .flat_map(|run| run.chunks((8 * REGISTER_BYTES as u32 / run[0].1.bits()) as usize))
-            .filter(|run| run.len() > 1);
-        let join = |run: &[(Span, Tuple)]| {
-            let pieces: Pieces = run.iter().flat_map(|load| load.1.pieces()).copied().collect();
-            plan.trace.lanes.tuple(run[0].1.width(), &pieces)
+        let mut loads: Vec<(Block, Bytes, Tuple)> = plan.live_nodes().filter_map(narrow_load).collect();
+        loads.sort_by_key(|load| (load.0, load.1));
+        let runs = loads.chunk_by(|a, b| {
+            a.0 == b.0 && adjoin(a.1, b.1) && (a.2.width(), a.2.bits()) == (b.2.width(), b.2.bits())
+        });
+        let mut join = |loads: &[(Block, Bytes, Tuple)]| {
+            let pieces: Pieces = loads.iter().flat_map(|load| load.2.pieces()).copied().collect();
+            plan.trace.lanes.tuple(loads[0].2.width(), &pieces)
         };
-        registers.map(join).collect()
+        let mut groups = Vec::new();
+        for run in runs.filter(|run| run.len() > 1) {
+            let per_register = (8 * REGISTER_BYTES as u32 / run[0].2.bits()) as usize;
+            groups.extend(
+                run.chunks(per_register * MAX_RUN)
+                    .map(|group| group.chunks(per_register).map(&mut join).collect()),
+            );
+        }
+        groups
     }
 
     /// The groups of neighbouring stores that drain a move and can wait for the last of them.
@@ -134,7 +144,7 @@ impl Memory {
             let span = self.span(plan[node].origin?).filter(|_| splits(lane.bits()) && !lane.is_pointer())?;
             Some((node, span))
         };
-        let mut stores: Vec<(Node, Span)> = plan.live_nodes().filter_map(store).collect();
+        let mut stores: Vec<(Node, Bytes)> = plan.live_nodes().filter_map(store).collect();
         stores.sort_by_key(|&(node, span)| (plan[node].place.block, span));
         let mut groups = Vec::new();
         for run in stores.chunk_by(|a, b| adjoin(a.1, b.1) && plan[a.0].place.block == plan[b.0].place.block)
@@ -152,10 +162,10 @@ impl Memory {
         }
         groups.retain(|group| {
             let last = plan[group.last(plan)].place.time;
-            let drains = |&(node, _): &(Node, Span)| {
+            let drains = |&(node, _): &(Node, Bytes)| {
                 plan[node].inputs()[0].source.node().is_some_and(|value| plan[value].is_move())
             };
-            let waits = |&(node, span): &(Node, Span)| {
+            let waits = |&(node, span): &(Node, Bytes)| {
                 self.is_clear(span, plan[node].place.time, last, Effects::READS | Effects::WRITES)
             };
             group.stores.iter().any(drains) && group.stores.iter().all(waits)
@@ -168,9 +178,8 @@ impl MergedLoad {
     pub(super) fn cost(&self, plan: &Plan) -> i64 {
         plan.work_cost(&Op::Load(self.align), self.ty, [], plan[self.beside.0].place.block)
     }
-    pub(super) fn add(&self, plan: &mut Plan) -> Option<Node> {
+    pub(super) fn add(&self, plan: &mut Plan) -> Option<()> {
         let (host, offset) = self.beside;
-        let mark = plan.mark();
         let pointer = pointer(plan, host, offset, self.ty)?;
         let load = plan.add(NodeData::new(
             Op::Load(self.align),
@@ -178,9 +187,9 @@ impl MergedLoad {
             Role::Other,
             self.tuple.clone(),
             plan[host].place,
+            plan[host].origin,
         ));
-        plan.attribute(mark, plan[host].origin);
-        plan.connect(load, smallvec![pointer]).map(|()| load)
+        plan.connect(load, smallvec![pointer])
     }
 }
 
@@ -215,17 +224,18 @@ impl MergedStore {
             .iter()
             .filter_map(|&(node, span)| Some(alignment(&plan[node].op)?.at(whole.start - span.start)))
             .max()?;
-        let (mark, tolls) = (plan.mark(), plan.tolls(&nodes));
+        let tolls = plan.tolls(&nodes);
         let store = plan.add(NodeData::new(
             Op::Store(align),
             Type::Void,
             Role::Other,
             Tuple::default(),
             plan[last].place,
+            plan[last].origin,
         ));
         let source = plan.gather(&tuple, plan.input_site(last, 0), &tolls)?;
         let pointer = pointer(plan, first, 0, ty)?;
-        plan.attribute(mark, plan[last].origin);
+
         plan.connect(store, smallvec![Input { source, ty }, pointer])?;
         plan.pin(store);
         nodes.into_iter().for_each(|node| plan.kill(node));
@@ -233,7 +243,7 @@ impl MergedStore {
     }
 }
 
-fn adjoin(first: Span, second: Span) -> bool {
+fn adjoin(first: Bytes, second: Bytes) -> bool {
     first.base == second.base && first.end == second.start
 }
 
@@ -254,7 +264,14 @@ fn pointer(plan: &mut Plan, access: Node, offset: i64, ty: Type) -> Option<Input
     if offset != 0 {
         let Place { block, time, .. } = plan[access].place;
         let (byte, place) = (Scalar::I8.into(), plan.schedule.floating(block, time.just_before())?);
-        let step = plan.add(NodeData::new(Op::Gep(byte), to(byte), Role::Other, Tuple::default(), place));
+        let step = plan.add(NodeData::new(
+            Op::Gep(byte),
+            to(byte),
+            Role::Other,
+            Tuple::default(),
+            place,
+            plan[access].origin,
+        ));
         let inputs = smallvec![Input { source, ty: to(byte) }, plan.index(offset as u64)];
         plan.connect(step, inputs)?;
         source = Source::Node(step);

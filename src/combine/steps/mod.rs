@@ -1,8 +1,10 @@
 //! The edits that the search tries on a plan. Each keeps the plan correct; none asks what it costs.
 
+mod address;
 mod alias;
 mod cut;
 mod flood;
+mod item;
 mod layout;
 mod memory;
 mod network;
@@ -11,8 +13,8 @@ mod reduce;
 use smallvec::SmallVec;
 
 pub use alias::Memory;
-pub use flood::{Flood, Reach, makers};
-pub use layout::{Claims, Item};
+pub use flood::{Flood, Reach};
+pub use item::{Claims, Item};
 pub use memory::MergedStore;
 pub use reduce::{ladders, takes_any_order};
 
@@ -48,7 +50,8 @@ impl Step<'_> {
             Self::Flatten(node) => {
                 let mut tolls = plan.tolls(&[node]);
                 tolls.forbid_all();
-                (tolls.len() > 2).then(|| plan.regather(node, &tolls))?
+                // With one feeder or none, `Regather` finds the same.
+                if tolls.len() > 2 { plan.regather(node, &tolls) } else { None }
             }
             Self::Bypass(node) => {
                 let users: SmallVec<[Node; 4]> = plan.users(node).collect();

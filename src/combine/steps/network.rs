@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
-use crate::combine::trace::sized;
+use crate::combine::sized;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Vertex(u32);

@@ -42,9 +42,9 @@ pub fn reorder(plan: &mut Plan, node: Node, tolls: &Tolls) -> Option<()> {
         .collect();
     let want = others.into_iter().find(|other| sorted(&mut plan.trace.lanes, other) == lanes);
     let want = want.unwrap_or_else(|| plan.trace.lanes.tuple(width, &lanes));
-    let mark = plan.mark();
+
     let source = plan.gather(&want, plan.input_site(node, 0), tolls)?;
-    plan.attribute(mark, plan[node].origin);
+
     plan.set_input(node, 0, source)
 }
 
@@ -87,17 +87,18 @@ fn root(plan: &Plan, node: Node) -> Option<(Piece, LaneOp)> {
 pub fn replace_ladder(plan: &mut Plan, node: Node, lanes: &Tuple) -> Option<()> {
     let (top, op) = root(plan, node)?;
     let lane = Scalar::Int(plan.trace.lanes[top].bits as u8);
-    let mark = plan.mark();
+
     let reduction = plan.add(NodeData::new(
         Op::Reduce(op),
         lane.into(),
         Role::Other,
         plan[node].tuple.clone(),
         plan[node].place,
+        plan[node].origin,
     ));
     let tolls = plan.tolls(&[node]);
     let source = plan.gather(lanes, plan.site(reduction), &tolls)?;
-    plan.attribute(mark, plan[node].origin);
+
     plan.connect(reduction, smallvec![Input { source, ty: lane.by(lanes.bits() / lane.bits()) }])?;
     plan.replace(node, Source::Node(reduction))
 }

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::KindId;
-use crate::ir::{Flags, Lane, Value};
+use crate::ir::{Flags, Lane, Scalar, Type, Value};
 
 /// One lane that the function reads or computes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,6 +42,11 @@ impl Piece {
         self.0 & Self::CONSTANT != 0
     }
 
+    /// Whether it is poison or undef.
+    pub fn is_blank(self) -> bool {
+        self <= Self::UNDEF
+    }
+
     pub fn lane(self) -> LaneId {
         LaneId(self.0 >> Self::LANE_SHIFT)
     }
@@ -53,7 +58,7 @@ impl Piece {
 
     /// The piece that starts `bits` further into the lane.
     pub fn skip(self, bits: u32) -> Self {
-        if self <= Self::UNDEF { self } else { Self(self.0 + bits / 8) }
+        if self.is_blank() { self } else { Self(self.0 + bits / 8) }
     }
 }
 
@@ -84,6 +89,11 @@ impl Tuple {
         let mut variables = self.variables().peekable();
         let first = variables.next();
         variables.peek().is_some() && variables.all(|piece| Some(piece) == first)
+    }
+
+    /// The type of its bits as lanes of `lane`, which is a scalar if there is one.
+    pub fn ty(&self, lane: Scalar) -> Type {
+        if self.bits() == lane.bits() { lane.into() } else { lane.by(self.bits() / lane.bits()) }
     }
 
     /// The width of all pieces together.
@@ -312,7 +322,7 @@ impl Lanes {
     /// The one piece that `parts` are, if they are neighbours in a lane or all known.
     fn merge(&mut self, width: u32, parts: &[Piece]) -> Option<Piece> {
         let (first, total) = (parts[0], width * parts.len() as u32);
-        let fits = first <= Piece::UNDEF || first.offset() % total == 0 && total <= self[first].bits;
+        let fits = first.is_blank() || first.offset() % total == 0 && total <= self[first].bits;
         if fits && (0..).zip(parts).all(|(index, &part)| part == first.skip(index * width)) {
             return Some(first);
         }

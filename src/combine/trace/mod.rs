@@ -20,10 +20,11 @@ pub use kind::{Kind, KindId, Operand};
 pub use lanes::{Definition, LaneId, Lanes, Piece, Pieces, Tuple};
 pub use operation::Operation;
 
+use super::sized;
 use crate::ir::{Block, Cfg, Function, Lane, LaneOp, Op, Shape, Slot, Type, Value};
 
 /// The most lanes of a vector that is traced. A chain of inserts costs the square of this.
-const MAX_LANES: u32 = 256;
+const MAX_TRACED_LANES: u32 = 256;
 /// The most earlier users of a lane that are searched for an equal operation.
 const MAX_TWINS: usize = 16;
 /// About how many lanes a value has, to size the tables by.
@@ -135,9 +136,10 @@ impl<'f> Trace<'f> {
         self.read[piece.lane()] || piece.is_constant()
     }
 
-    /// Whether something depends on every lane of `value`.
-    pub fn is_wholly_read(&self, value: Value) -> bool {
-        self.values[value].1.iter().flat_map(Tuple::pieces).all(|&piece| self.is_read(piece))
+    /// Whether every lane of `value` stays as it is, since something depends on it or it is a leaf.
+    pub fn is_intact(&self, value: Value) -> bool {
+        self.role(value) == Role::Other
+            || self.values[value].1.iter().flat_map(Tuple::pieces).all(|&piece| self.is_read(piece))
     }
 
     /// `tuple` with a hole for each lane that nothing depends on.
@@ -245,7 +247,7 @@ impl<'f> Trace<'f> {
     /// Whether `piece` is known to be neither poison nor undef.
     fn is_well_defined(&self, piece: Piece) -> bool {
         match &self.lanes[piece].definition {
-            Definition::Constant(_) => piece > Piece::UNDEF,
+            Definition::Constant(_) => !piece.is_blank(),
             Definition::Join(_) => self.lanes.operands(piece).iter().all(|&part| self.is_well_defined(part)),
             Definition::Leaf { value, .. } => {
                 self.function.attributes.get(&Slot::Value(*value)).is_some_and(|promised| promised.noundef)
@@ -273,7 +275,8 @@ impl<'f> Trace<'f> {
         }
     }
 
-    /// Marks the lanes that an effect depends on. A lane that can trap is an effect of its own.
+    /// Marks the lanes that are read: all operand and result lanes of what is not lanewise or can
+    /// trap, and whatever those are computed from.
     fn find_read_lanes(&mut self, insts: impl Iterator<Item = Value>) {
         let function = self.function;
         let mut stack: Vec<Piece> = Vec::new();
@@ -301,18 +304,11 @@ impl<'f> Trace<'f> {
     }
 }
 
-/// A table that is filled in one go, which is faster than growing it entry by entry.
-pub fn sized<K: EntityRef, V: Clone + Default>(length: usize) -> SecondaryMap<K, V> {
-    let mut table = SecondaryMap::new();
-    table.resize(length);
-    table
-}
-
 /// Whether a lane of this width can be taken apart into bytes by halving.
 pub fn splits(bits: u32) -> bool {
     bits >= 8 && bits.is_power_of_two()
 }
 
 fn traced_shape(ty: Type) -> Option<Shape> {
-    ty.shape().filter(|shape| shape.count <= MAX_LANES)
+    ty.shape().filter(|shape| shape.count <= MAX_TRACED_LANES)
 }

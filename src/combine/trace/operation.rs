@@ -86,9 +86,9 @@ impl Trace<'_> {
         {
             self.line_up(&members, pieces, left, right);
         }
-        let typed = |lane: Scalar| if count == 1 { lane.into() } else { lane.by(count) };
+        let ty = tuple.ty(kind.result);
         let operand = |(operand, row): (&Operand, &Pieces)| match *operand {
-            Operand::Each(lane) => Some((self.lanes.tuple(lane.bits(), row), typed(lane))),
+            Operand::Each(lane) => Some((self.lanes.tuple(lane.bits(), row), ty.with_lane(lane))),
             Operand::Shared(lane) => {
                 let mut read =
                     row.iter().zip(pieces).filter(|&(_, &piece)| piece != Piece::HOLE).map(|pair| *pair.0);
@@ -97,7 +97,7 @@ impl Trace<'_> {
             }
         };
         let operands = kind.operands.iter().zip(&rows).map(operand).collect::<Option<_>>()?;
-        Some(Operation { tuple, ty: typed(kind.result), kind, flags, operands, members })
+        Some(Operation { tuple, ty, kind, flags, operands, members })
     }
 
     /// The operands and flags with which `kind` computes `piece`, whose own kind is another.
