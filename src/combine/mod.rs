@@ -113,10 +113,10 @@ pub struct Folded {
     pub exhausted: bool,
 }
 
-/// Folds `function`, which must pass [`crate::ir::verify`]. The result refines it.
+/// Folds `function` to one that refines it. One that fails [`crate::ir::verify`] is left alone.
 pub fn fold(function: &Function, options: &Options) -> Folded {
     let mut folded = Folded::default();
-    if function.optnone || function.blocks.is_empty() {
+    if function.optnone || function.validate().is_err() {
         return folded;
     }
     let cfg = Cfg::new(function);
