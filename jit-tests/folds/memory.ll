@@ -108,3 +108,57 @@ define <4 x i32> @equal_indices_that_are_spelled_apart(ptr %p, i64 %i) {
   %r = shufflevector <2 x i32> %a, <2 x i32> %b, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
   ret <4 x i32> %r
 }
+
+; reachable: 2 lane moves
+define <8 x i16> @channels_loaded_lane_by_lane(ptr %p) {
+  %p0 = getelementptr i16, ptr %p, i64 0
+  %s0 = load i16, ptr %p0
+  %v0 = insertelement <8 x i16> poison, i16 %s0, i64 0
+  %p2 = getelementptr i16, ptr %p, i64 2
+  %s2 = load i16, ptr %p2
+  %v2 = insertelement <8 x i16> %v0, i16 %s2, i64 1
+  %p4 = getelementptr i16, ptr %p, i64 4
+  %s4 = load i16, ptr %p4
+  %v4 = insertelement <8 x i16> %v2, i16 %s4, i64 2
+  %p6 = getelementptr i16, ptr %p, i64 6
+  %s6 = load i16, ptr %p6
+  %v6 = insertelement <8 x i16> %v4, i16 %s6, i64 3
+  %p8 = getelementptr i16, ptr %p, i64 8
+  %s8 = load i16, ptr %p8
+  %v8 = insertelement <8 x i16> %v6, i16 %s8, i64 4
+  %p10 = getelementptr i16, ptr %p, i64 10
+  %s10 = load i16, ptr %p10
+  %v10 = insertelement <8 x i16> %v8, i16 %s10, i64 5
+  %p12 = getelementptr i16, ptr %p, i64 12
+  %s12 = load i16, ptr %p12
+  %v12 = insertelement <8 x i16> %v10, i16 %s12, i64 6
+  %p14 = getelementptr i16, ptr %p, i64 14
+  %s14 = load i16, ptr %p14
+  %v14 = insertelement <8 x i16> %v12, i16 %s14, i64 7
+  %p1 = getelementptr i16, ptr %p, i64 1
+  %s1 = load i16, ptr %p1
+  %v1 = insertelement <8 x i16> poison, i16 %s1, i64 0
+  %p3 = getelementptr i16, ptr %p, i64 3
+  %s3 = load i16, ptr %p3
+  %v3 = insertelement <8 x i16> %v1, i16 %s3, i64 1
+  %p5 = getelementptr i16, ptr %p, i64 5
+  %s5 = load i16, ptr %p5
+  %v5 = insertelement <8 x i16> %v3, i16 %s5, i64 2
+  %p7 = getelementptr i16, ptr %p, i64 7
+  %s7 = load i16, ptr %p7
+  %v7 = insertelement <8 x i16> %v5, i16 %s7, i64 3
+  %p9 = getelementptr i16, ptr %p, i64 9
+  %s9 = load i16, ptr %p9
+  %v9 = insertelement <8 x i16> %v7, i16 %s9, i64 4
+  %p11 = getelementptr i16, ptr %p, i64 11
+  %s11 = load i16, ptr %p11
+  %v11 = insertelement <8 x i16> %v9, i16 %s11, i64 5
+  %p13 = getelementptr i16, ptr %p, i64 13
+  %s13 = load i16, ptr %p13
+  %v13 = insertelement <8 x i16> %v11, i16 %s13, i64 6
+  %p15 = getelementptr i16, ptr %p, i64 15
+  %s15 = load i16, ptr %p15
+  %v15 = insertelement <8 x i16> %v13, i16 %s15, i64 7
+  %r = sub <8 x i16> %v14, %v15
+  ret <8 x i16> %r
+}

@@ -97,3 +97,19 @@ fn thousands_of_inserts_and_extracts_on_one_aggregate() {
     writeln!(text, "ret i32 %s{FIELDS}\n}}").unwrap();
     assert_eq!(instructions_after_folding(text), FIELDS + 1);
 }
+
+#[test]
+fn debug_records_cause_no_bitcast_and_keep_their_parameters() {
+    let text = "define i32 @f(<4 x i32> %a) {
+          #dbg_value(<4 x i32> %a, !0, !DIExpression(), !0)
+        %s = shufflevector <4 x i32> %a, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+        %f = bitcast <4 x i32> %s to <4 x float>
+          #dbg_value(<4 x float> %f, !0, !DIExpression(), !0)
+        %e = extractelement <4 x i32> %s, i32 3
+        ret i32 %e
+      }
+      !0 = !{}";
+    let folded = lanefold(&["opt", "-"]).stdin(text).stdout();
+    assert!(folded.contains("#dbg_value(<4 x i32> %a,"), "{folded}");
+    assert!(folded.contains("#dbg_value(<4 x float> poison,") && !folded.contains("bitcast"), "{folded}");
+}

@@ -14,9 +14,9 @@ impl Tolls {
         self.0.insert(node, None);
     }
 
-    /// Forbids every node that has a toll.
-    pub fn forbid_all(&mut self) {
-        self.0.values_mut().for_each(|toll| *toll = None);
+    /// Forbids every node that has a toll in `other`.
+    pub fn forbid_all_of(&mut self, other: &Self) {
+        self.0.extend(other.0.keys().map(|&node| (node, None)));
     }
 
     pub fn len(&self) -> usize {

@@ -8,7 +8,7 @@
 
 use std::cmp::Reverse;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::item::{Claims, FREEZE, Item};
 use super::reduce;
@@ -29,9 +29,7 @@ pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()>
             plan.replace(reader, Source::Node(maker))?;
         }
     }
-    for &old in &affected.retired {
-        move_users(plan, old, &mut tolls)?;
-    }
+    move_users(plan, &affected.retired, &mut tolls)?;
     // Reference counts do not free the cycle of a loop.
     affected.retired.iter().for_each(|&old| plan.kill(old));
     plan.settle(mark);
@@ -163,21 +161,28 @@ fn connect_operation(plan: &mut Plan, operation: &Operation, node: Node, tolls: 
     plan.connect(node, inputs)
 }
 
-/// Gives the users of `old` that outlive this step another source.
-fn move_users(plan: &mut Plan, old: Node, tolls: &mut Tolls) -> Option<()> {
-    for user in plan.users(old).collect::<SmallVec<[Node; 4]>>() {
-        if !plan[user].is_live() || tolls.of(user).is_none() {
+/// Gives the users of `retired` that outlive this step other sources, the latest first.
+fn move_users(plan: &mut Plan, retired: &[Node], tolls: &mut Tolls) -> Option<()> {
+    let reads = retired.iter().flat_map(|&old| plan.users(old).map(move |user| (user, old)));
+    let mut reads: Vec<(Node, Node)> = reads.filter(|&(user, _)| tolls.of(user).is_some()).collect();
+    reads.sort_by_key(|&(user, _)| Reverse(plan[user].place.time));
+    for (user, old) in reads {
+        let positions = plan.positions(user, old);
+        if !plan[user].is_live() || positions.is_empty() {
             continue;
         }
         if plan[user].is_move() {
+            // The rest of a chain of inserts would be built anew next, one lane at a time.
+            if plan[user].op == Op::InsertElement {
+                tolls.forbid_all_of(&plan.tolls(&[user]));
+            }
             tolls.forbid(user);
             plan.regather(user, tolls)?;
         } else if reduce::takes_any_order(&plan[user].op) {
             reduce::reorder(plan, user, tolls)?;
         } else {
-            for position in plan.positions(user, old) {
+            for position in positions {
                 let source = plan.gather(&plan[old].tuple.clone(), plan.input_site(user, position), tolls)?;
-
                 plan.set_input(user, position, source)?;
             }
         }

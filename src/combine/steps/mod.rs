@@ -18,7 +18,7 @@ pub use item::{Claims, Item};
 pub use memory::MergedStore;
 pub use reduce::{ladders, takes_any_order};
 
-use super::plan::{Node, Plan};
+use super::plan::{Node, Plan, Tolls};
 use super::trace::Tuple;
 
 #[derive(Clone)]
@@ -48,8 +48,8 @@ impl Step<'_> {
                 plan.regather(node, &tolls)
             }
             Self::Flatten(node) => {
-                let mut tolls = plan.tolls(&[node]);
-                tolls.forbid_all();
+                let mut tolls = Tolls::default();
+                tolls.forbid_all_of(&plan.tolls(&[node]));
                 // With one feeder or none, `Regather` finds the same.
                 if tolls.len() > 2 { plan.regather(node, &tolls) } else { None }
             }
@@ -65,7 +65,7 @@ impl Step<'_> {
                 Some(())
             }
             Self::Layout(items) => layout::apply(plan, claims, items),
-            Self::Reorder(node) => reduce::reorder(plan, node, &Default::default()),
+            Self::Reorder(node) => reduce::reorder(plan, node, &Tolls::default()),
             Self::Reduce(node, ref lanes) => reduce::replace_ladder(plan, node, lanes),
             Self::Store(store) => store.apply(plan),
         }
