@@ -10,7 +10,7 @@ use super::input::Input;
 use super::interpret::Stop;
 use super::program::Program;
 use super::{Broken, Reason};
-use crate::ir::{Format, Scalar};
+use crate::ir::{Format, Promise, Scalar};
 
 /// The most bits of choices whose values are all tried.
 const ENUMERABLE_BITS: u32 = 16;
@@ -59,17 +59,32 @@ impl Trial<'_> {
             Some(Stop::Undefined(_)) | None => {}
         }
         let judgement = self.explain(source);
+        let unsure = |promise: Promise| Judgement::Unknown(Reason::Promise(promise.name));
         // What a declared function is given, or gives, may matter less than it seems to.
         let call = source.trace.calls.first().or(self.target.trace.calls.first()).map(|call| call.0);
         let excuse = match judgement {
             Judgement::Refuted(Mismatch { place: Some(Place::Passed(_)) | None, .. }) => call,
             Judgement::Refuted(_) => None,
+            Judgement::Agrees => return self.doubted_promise(source).map_or(judgement, unsure),
             _ => return judgement,
         };
         match excuse.or(source.trace.assumed).or(self.target.trace.assumed) {
             Some(what) => Judgement::Unknown(Reason::Unmodelled(what)),
-            None => judgement,
+            // A source that breaks a promise is undefined, and then anything refines it.
+            None => source.risked(self.input).first().copied().map_or(judgement, unsure),
         }
+    }
+
+    /// A promise that the target may have broken where the source has not.
+    fn doubted_promise(&self, source: &Run) -> Option<Promise> {
+        // A declared function may break any.
+        let added =
+            (!self.target.trace.calls.is_empty()).then(|| self.target.added_promise(source)).flatten();
+        let risked = self.target.risked(self.input);
+        if risked.is_empty() {
+            return added;
+        }
+        added.or_else(|| risked.difference(&source.risked(self.input)).next().copied())
     }
 
     /// Changes the source's choices, one mismatch at a time, until none is left.

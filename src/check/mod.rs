@@ -53,7 +53,7 @@ pub use call::{CallError, Called, call};
 pub use counterexample::{Broken, Counterexample, Difference};
 pub use safe::{Pointer, SafeBuffer, SafeInput, safe_input};
 
-use crate::ir::{Function, Symbol};
+use crate::ir::{Function, Symbol, VerifyError};
 use crate::target::Target;
 use program::Program;
 use testing::Tester;
@@ -146,6 +146,12 @@ pub enum Reason {
     /// The target allows a rewrite of float arithmetic that the source does not.
     #[error("the target adds a fast-math flag whose effect no run can show")]
     Licence,
+    /// The answer depends on whether this promise, which is not modelled, is kept.
+    #[error("the promise `{0}` is not modelled")]
+    Promise(Symbol),
+    /// A function does not pass [`crate::ir::verify`].
+    #[error("the function is not valid: {0}")]
+    Invalid(#[from] VerifyError),
 }
 
 impl Verdict {
@@ -179,7 +185,7 @@ impl From<Verdict> for Report {
     }
 }
 
-/// Checks whether `target` refines `source`. Both must pass [`crate::ir::verify`].
+/// Checks whether `target` refines `source`.
 ///
 /// A function given as both refines itself, and is only compared with its compiled code.
 pub fn refines(source: &Function, target: &Function, options: &Options) -> Report {
@@ -187,7 +193,7 @@ pub fn refines(source: &Function, target: &Function, options: &Options) -> Repor
     functions.dedup_by(|a, b| std::ptr::eq(*a, *b));
     let programs = match Program::all(&functions) {
         Ok(programs) => programs,
-        Err(_) if functions.len() == 1 => return Verdict::Proved.into(),
+        Err(Reason::BigEndian | Reason::TooLarge) if functions.len() == 1 => return Verdict::Proved.into(),
         Err(reason) => return Verdict::Unknown(reason).into(),
     };
     let proved = match &programs[..] {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Reason;
-use crate::ir::{Attributes, Flags, Function, Op, Scalar, Slot, Type, Value};
+use crate::ir::{Attributes, Flags, Function, Op, Promise, Risks, Scalar, Slot, Type, Value};
 
 /// The most lanes that all values of a function may have together. A run holds them all.
 const MAX_LANES: usize = 1 << 23;
@@ -24,25 +24,26 @@ pub(super) struct Program<'f> {
     pub flags: Flags,
     /// The values that have attributes, on themselves or on an argument.
     pub annotated: EntitySet<Value>,
+    /// The instructions that make promises which are not modelled.
+    pub promising: EntitySet<Value>,
+    /// Everything that may break one of those.
+    pub risks: Risks,
     places: SecondaryMap<Value, Option<(u32, u32)>>,
 }
 
 impl<'f> Program<'f> {
     /// Prepares functions that must have one signature.
     pub fn all(functions: &[&'f Function]) -> Result<Vec<Self>, Reason> {
-        let alike = |[a, b]: &[&Function; 2]| {
-            let params = |function: &Function| {
-                function.params.iter().map(|&param| function[param].ty).collect::<Vec<_>>()
-            };
-            params(a) == params(b) && a.result == b.result
+        let programs = functions.iter().map(|function| Self::new(function)).collect::<Result<Vec<_>, _>>()?;
+        let alike = |[a, b]: &[Self; 2]| {
+            a.params().map(|(ty, _)| ty).eq(b.params().map(|(ty, _)| ty))
+                && a.function.result == b.function.result
         };
-        if !functions.array_windows().all(alike) {
-            return Err(Reason::Signature);
-        }
-        functions.iter().map(|function| Self::new(function)).collect()
+        if programs.array_windows().all(alike) { Ok(programs) } else { Err(Reason::Signature) }
     }
 
     pub fn new(original: &'f Function) -> Result<Self, Reason> {
+        original.validate()?;
         if original.layout.big_endian {
             return Err(Reason::BigEndian);
         }
@@ -71,7 +72,14 @@ impl<'f> Program<'f> {
                 annotated.insert(value);
             }
         }
-        Ok(Self { original, function, constants, lanes, flags, annotated, places })
+        let (mut promising, mut risks) = (EntitySet::new(), Risks::empty());
+        for inst in insts().filter(|_| !function.promises.is_empty()) {
+            for promise in function.promises.get(&Some(inst)).into_iter().flatten() {
+                promising.insert(inst);
+                risks |= promise.risks;
+            }
+        }
+        Ok(Self { original, function, constants, lanes, flags, annotated, promising, risks, places })
     }
 
     /// Where the lanes of `value` lie in the row.
@@ -83,6 +91,11 @@ impl<'f> Program<'f> {
     pub fn attributes(&self, slot: Slot) -> &Attributes {
         static NONE: std::sync::LazyLock<Attributes> = std::sync::LazyLock::new(Attributes::default);
         self.function.attributes.get(&slot).unwrap_or(&NONE)
+    }
+
+    /// The promises that are not modelled, of an instruction or else of the header.
+    pub fn promises(&self, inst: Option<Value>) -> &[Promise] {
+        self.function.promises.get(&inst).map_or(&[], Vec::as_slice)
     }
 
     /// The type and the attributes of each parameter.

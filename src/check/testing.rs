@@ -202,6 +202,7 @@ impl Tally {
     fn count(&mut self, judgement: Judgement, case: &Case, mild: bool) {
         let finished = case.runs[0].stop() != Some(Stop::OutOfFuel);
         self.partial |= case.runs.len() > 1 && !case.runs.iter().all(|run| run.is_only_outcome(&case.input));
+        self.partial |= matches!(&case.runs[..], [source, target] if target.added_promise(source).is_some());
         self.partial |= !matches!(judgement, Judgement::Agrees | Judgement::Vacuous(_));
         match judgement {
             Judgement::Agrees => self.agreed += 1,

@@ -38,6 +38,8 @@ pub struct Attributes {
     pub ranges: Vec<(u128, u128)>,
     /// `nofpclass`: a lane in one of these classes becomes poison.
     pub nofpclass: FloatClasses,
+    /// `!nontemporal`: the load or the store should bypass the caches.
+    pub nontemporal: bool,
     /// How C widens a small integer.
     pub extension: Option<Extension>,
 }

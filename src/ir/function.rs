@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Attributes, Constant, DataLayout, Flags, Op, Slot, Type, VerifyError, verify};
+use super::{Attributes, Constant, DataLayout, Flags, Op, Promise, Slot, Type, VerifyError, verify};
 
 /// A parameter, a constant or an instruction of one function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,10 +35,16 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     /// The attributes of the places that have any.
     pub attributes: FxHashMap<Slot, Attributes>,
+    /// The promises that are not modelled: each instruction's, and under `None` those of the header.
+    pub promises: FxHashMap<Option<Value>, Vec<Promise>>,
     /// How its types lie in memory.
     pub layout: Arc<DataLayout>,
     /// Whether it is marked `optnone`, and so must not be folded.
     pub optnone: bool,
+    /// Whether a sanitizer watches its accesses, so that none may be widened.
+    pub sanitized: bool,
+    /// Whether it is marked `null_pointer_is_valid`.
+    pub null_is_valid: bool,
     /// Who else may call it or define it.
     pub linkage: Linkage,
     /// Whether its calling convention is C's, or `fastcc`, for which C's will do.
@@ -207,8 +213,11 @@ impl Function {
             values,
             blocks: PrimaryMap::new(),
             attributes: FxHashMap::default(),
+            promises: FxHashMap::default(),
             layout: Arc::default(),
             optnone: false,
+            sanitized: false,
+            null_is_valid: false,
             linkage: Linkage::External,
             has_c_convention: true,
             source: None,

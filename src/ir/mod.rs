@@ -15,6 +15,7 @@ mod lane_op;
 mod layout;
 mod op;
 mod predicate;
+mod promise;
 mod types;
 mod verify;
 
@@ -32,5 +33,6 @@ pub(crate) use layout::Address;
 pub use layout::DataLayout;
 pub use op::{Align, Effects, Mask, Op, Opaque, Path, Routine};
 pub use predicate::{FloatPredicate, IntPredicate};
+pub use promise::{Promise, Risks};
 pub use types::{Aggregate, Scalar, Shape, Symbol, Type};
 pub use verify::{VerifyError, verify};

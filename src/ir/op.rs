@@ -48,7 +48,7 @@ pub enum Op {
     Alloca(u64, Align),
     /// `[pointer, indices...]` `getelementptr` on one pointer, over this source type.
     Gep(Type),
-    /// `[to, from]` `memcpy` or `memmove` of this many bytes.
+    /// `[to, from]` `memcpy` or `memmove` of this many bytes. The first is the second with a promise.
     MemCopy(u64),
     /// `[to, byte]` `memset` of this many bytes.
     MemSet(u64),
@@ -56,7 +56,8 @@ pub enum Op {
     /// `[condition, pointers...]` `llvm.assume`. What its `align` and `nonnull` bundles promise of the
     /// pointers is in their attributes as arguments.
     Assume,
-    /// `[values...]` A call that does nothing at run time, such as `llvm.lifetime.start`.
+    /// `[values...]` A call that does nothing at run time, such as `llvm.lifetime.start`. What it
+    /// promises is among [`super::Function::promises`].
     Hint,
     /// `[values...]` A debug record or intrinsic. It keeps no value alive and hinders no fold.
     Debug,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::address::{Basis, Provenance, SEES_ADDRESS, keeps_pointers_whole};
+use super::risk::Event;
 use super::{Datum, DoubtId, Trace};
 use crate::check::input::{Buffer, Byte, Input, Kind, locate, origin};
 use crate::check::interpret::{Access, Stop};
@@ -227,6 +228,7 @@ impl<'a> Memory<'a> {
         trace: &mut Trace,
     ) -> Result<(), Stop> {
         let (object, start) = self.reach(access, trace)?;
+        trace.log.push(Event::Access { object, bytes: start..start + access.size as i64, writes: false });
         self.draw(object, start..start + access.size as i64, access.ty);
         // The global may be a constant after all, whose initialiser an optimiser can read.
         if let Some(global) = self.as_global(object).filter(|global| global.contents.is_none()) {
@@ -287,6 +289,7 @@ impl<'a> Memory<'a> {
 
     pub fn store(&mut self, access: Access<Datum>, bytes: &[Datum], trace: &mut Trace) -> Result<(), Stop> {
         let (object, offset) = self.reach(access, trace)?;
+        trace.log.push(Event::Access { object, bytes: offset..offset + access.size as i64, writes: true });
         if matches!(
             access.pointer.provenance,
             Provenance::Pointer { basis: Basis { readonly: true, .. }, .. }

@@ -4,6 +4,7 @@ mod address;
 mod doubt;
 mod lanewise;
 mod memory;
+mod risk;
 mod run;
 
 use std::hash::BuildHasher;
@@ -16,10 +17,12 @@ use rustc_hash::FxBuildHasher;
 
 use self::address::{Provenance, SEES_ADDRESS};
 use self::memory::Memory;
-use super::interpret::{Access, Domain, Stop};
+use self::risk::Event;
+use super::interpret::{Access, Domain, Site, Stop};
 use super::program::lane_types;
 use crate::ir::{
-    Align, Effects, Flags, Global, Lane, LaneOp, Opaque, Operation, Scalar, Symbol, Type, ValueData,
+    Align, Effects, Flags, Global, Lane, LaneOp, Op, Opaque, Operation, Promise, Risks, Scalar, Symbol, Type,
+    ValueData,
 };
 
 /// A concrete lane.
@@ -88,6 +91,7 @@ pub(super) struct Trace {
     /// The calls to declared functions, by name and digest.
     pub calls: Vec<(Symbol, u128)>,
     call_arguments: Vec<(Datum, Scalar)>,
+    log: Vec<Event>,
     /// The work done, in lanes.
     pub steps: u64,
 }
@@ -251,6 +255,31 @@ impl Domain for Concrete<'_> {
 
     fn require(&mut self, lane: Datum, fault: &'static str) -> Result<(), Stop> {
         self.trace.require(lane, fault)
+    }
+
+    fn dereference(&mut self, pointer: Datum, size: u64) -> Result<(), Stop> {
+        self.trace.steer_by(pointer);
+        let is_inside = self.memory.spans(pointer, Datum::sure(pointer.bits + u128::from(size)));
+        if is_inside { Ok(()) } else { Err(Stop::Undefined("a buffer that is smaller than is promised")) }
+    }
+
+    fn promise(&mut self, promise: &Promise, Site { op, pointers, size }: Site<Datum>) {
+        let (log, mut promise) = (&mut self.trace.log, *promise);
+        match op {
+            // Whoever plays a declared function keeps what promises it can.
+            Some(Op::Opaque(opaque)) if opaque.routine.is_none() => promise.risks &= Risks::ALWAYS,
+            _ if promise.risks.contains(Risks::ALIASES) => log.push(Event::Tag(promise.digest)),
+            _ => {}
+        }
+        let object = |pointer: &Datum| self.memory.place(*pointer).map(|(object, _)| object);
+        if let [to, from] = pointers
+            && promise.risks.contains(Risks::OVERLAPS)
+            && object(to) == object(from)
+            && (1..size.unwrap_or(u64::MAX).into()).contains(&to.bits.abs_diff(from.bits))
+        {
+            log.push(Event::Risk(Risks::OVERLAPS, None));
+        }
+        log.push(Event::Promise(promise, if let [pointer] = pointers { object(pointer) } else { None }));
     }
 
     fn size(&mut self, lane: Datum) -> Result<Option<u64>, Stop> {

@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::address::{Basis, Provenance};
+use super::address::{Basis, Provenance, SEES_ADDRESS};
 use super::memory::{Memory, initial};
+use super::risk::{self, Event, Promises};
 use super::{Chooser, Concrete, Datum, Doubt, DoubtId, Supply, Trace};
 use crate::check::input::{Input, Kind, locate, origin};
 use crate::check::interpret::{Exit, Interpreter, Stop};
 use crate::check::program::{Program, lane_types};
-use crate::ir::{Lane, Scalar, Value};
+use crate::ir::{Lane, Promise, Risks, Scalar, Value};
 
 /// The steps that it costs to start a run.
 const OVERHEAD: u64 = 32;
@@ -89,8 +90,48 @@ impl Run {
         let plain = trace.choices.is_empty() && trace.calls.is_empty() && trace.unportable.is_none();
         plain
             && trace.fragile.is_none()
+            && self.risked(input).is_empty()
             && self.stop().is_none()
             && self.places(self, input).into_iter().all(fixed)
+    }
+
+    /// The promises that it has made and that are not modelled, each as often as it was made.
+    pub fn promises(&self) -> impl Iterator<Item = &Promise> {
+        self.trace
+            .log
+            .iter()
+            .filter_map(|event| if let Event::Promise(promise, _) = event { Some(promise) } else { None })
+    }
+
+    /// Those of its promises that it may have broken, if every function that it calls keeps them.
+    pub fn risked(&self, input: &Input) -> Promises {
+        if self.promises().all(|promise| promise.risks.is_empty()) {
+            return Promises::default();
+        }
+        let visible = |object: usize| {
+            let is_argument = || {
+                input.arguments.iter().any(|&lane| input.pointee(lane).is_some_and(|(it, _)| it == object))
+            };
+            match input.buffers.get(object).filter(|it| it.kind != Kind::Private && it.constant().is_none()) {
+                Some(_) if is_argument() => Risks::READS_ARGUMENT | Risks::WRITES_ARGUMENT,
+                Some(_) => Risks::READS_OTHER | Risks::WRITES_OTHER,
+                None => Risks::empty(),
+            }
+        };
+        let is_shown =
+            |address: u64| locate(address.into()).is_some_and(|(object, _)| object < input.buffers.len());
+        let stored = self.written.iter().filter(|(address, _)| is_shown(**address)).map(|(_, byte)| byte);
+        let shown = self.result.iter().flatten().map(|(lane, _)| lane).chain(stored);
+        let escaped = shown.filter_map(|lane| lane.provenance.object()).map(Some);
+        let escaped = escaped.chain((self.trace.unportable == Some(SEES_ADDRESS)).then_some(None));
+        let escapes = escaped.map(|object| Event::Risk(Risks::ESCAPES, object));
+        risk::at_risk(self.trace.log.iter().cloned().chain(escapes), visible)
+    }
+
+    /// A promise of this run that `source` does not make.
+    pub fn added_promise(&self, source: &Self) -> Option<Promise> {
+        let made: Promises = source.promises().copied().collect();
+        self.promises().copied().find(|promise| !made.contains(promise))
     }
 
     /// Whether both runs call the same declared functions in the same order.
@@ -190,7 +231,7 @@ impl Concrete<'_> {
                     Lane::Bits(bits) => Datum { provenance, ..Datum::sure(bits) },
                     Lane::Poison | Lane::Undef => Datum::POISON,
                 };
-                let size = attributes.dereferenceable.max(attributes.byval.unwrap_or(0));
+                let size = attributes.byval.unwrap_or(0);
                 if size > 0 && !self.memory.spans(datum, Datum::sure(datum.bits + u128::from(size))) {
                     return Err(Stop::Undefined("a buffer that is smaller than its parameter promises"));
                 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::ir::{Align, Flags, Global, Lane, Opaque, Operation, Scalar, Symbol, Type, ValueData};
+use crate::ir::{
+    Align, Flags, Global, Lane, Op, Opaque, Operation, Promise, Scalar, Symbol, Type, ValueData,
+};
 
 /// Why a run ends before it returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,16 @@ pub(in crate::check) struct Access<L> {
     pub align: Align,
     /// The type that the bytes are taken for, or void if they are only copied.
     pub ty: Type,
+}
+
+/// Where a [`Promise`] is made.
+pub(in crate::check) struct Site<'a, L> {
+    /// The instruction that makes it, unless the header does.
+    pub op: Option<&'a Op>,
+    /// The pointers that it is about.
+    pub pointers: &'a [L],
+    /// How many bytes the instruction reaches through each, if that is fixed.
+    pub size: Option<u64>,
 }
 
 /// What a lane is, and the steps that instructions are made of.
@@ -47,6 +59,15 @@ pub(in crate::check) trait Domain {
     fn guard(&mut self, lane: Self::Lane, condition: Self::Lane) -> Self::Lane;
     /// Makes it undefined behaviour, called `fault`, for `lane` to be poison or undef.
     fn require(&mut self, lane: Self::Lane, fault: &'static str) -> Result<(), Stop>;
+
+    /// Makes it undefined behaviour unless `size` bytes at `pointer` can be read.
+    fn dereference(&mut self, pointer: Self::Lane, size: u64) -> Result<(), Stop>;
+    /// Notes a promise that is not modelled.
+    fn promise(&mut self, promise: &Promise, site: Site<Self::Lane>);
+    /// `lane`, as an instruction gives it that has this promise of [`crate::ir::Risks::ROUNDS`].
+    fn rounded(&mut self, lane: Self::Lane, _: &Promise) -> Self::Lane {
+        lane
+    }
 
     /// The value of a lane that gives the size of an access, if the domain can follow such an access.
     fn size(&mut self, lane: Self::Lane) -> Result<Option<u64>, Stop>;

@@ -9,7 +9,7 @@ mod domain;
 mod lanes;
 mod promises;
 
-pub(super) use domain::{Access, Domain, Stop};
+pub(super) use domain::{Access, Domain, Site, Stop};
 use smallvec::SmallVec;
 
 use super::program::{Program, lane_types};
@@ -51,6 +51,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
             self.step(constant)?;
         }
         self.lanes[..arguments.len()].copy_from_slice(arguments);
+        self.promise(None);
         function.params.iter().try_for_each(|&param| self.honour_in_place(param))
     }
 
@@ -78,6 +79,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
         let (&last, body) = self.function.blocks[block].insts.split_last().expect("a block has a terminator");
         for &inst in body {
             let data = &self.function[inst];
+            self.promise(Some(inst));
             match data.op {
                 Op::Phi(_) => {
                     let own;
@@ -89,6 +91,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
                 _ => self.step(inst)?,
             }
         }
+        self.promise(Some(last));
         self.exit(last)
     }
 
@@ -215,6 +218,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
 
     /// Moves the finished result to its place.
     fn finish(&mut self, inst: Value) -> Result<(), Stop> {
+        self.round(inst);
         self.lanes[self.program.place(inst)].copy_from_slice(&self.result);
         self.result.clear();
         self.honour_in_place(inst)

@@ -1,12 +1,54 @@
 //! What attributes make of a value: poison where it breaks one, and undefined behaviour under `noundef`.
+//!
+//! A promise that is not modelled is handed to the domain, with the pointers that it is about.
 
-use super::{Domain, Interpreter, Stop};
+use smallvec::SmallVec;
+
+use super::{Domain, Interpreter, Site, Stop};
 use crate::check::program::lane_types;
 use crate::ir::{
-    Attributes, FloatClasses, Format, IntPredicate, LaneOp, Operation, Scalar, Slot, Type, Value,
+    Attributes, FloatClasses, Format, IntPredicate, LaneOp, Op, Operation, Risks, Scalar, Slot, Type, Value,
 };
 
 impl<D: Domain> Interpreter<'_, D> {
+    /// Makes the promises that are not modelled, of an instruction that is about to run or else of the header.
+    pub(super) fn promise(&mut self, inst: Option<Value>) {
+        if inst.is_some_and(|inst| !self.program.promising.contains(inst)) {
+            return;
+        }
+        let (function, data) = (self.function, inst.map(|inst| &self.function[inst]));
+        let size = data.and_then(|data| match data.op {
+            Op::Load(_) => function.layout.store_size(data.ty),
+            Op::Store(_) => function.layout.store_size(function[data.args[0]].ty),
+            Op::MemCopy(size) | Op::MemSet(size) => Some(size),
+            _ => None,
+        });
+        for promise in self.program.promises(inst) {
+            let operands = match (data, promise.position) {
+                (Some(data), None) if matches!(data.op, Op::Store(_)) => &data.args[1..],
+                (Some(data), None) => &data.args[..],
+                (None, None) => &[],
+                (_, Some(position)) => {
+                    let all = data.map_or(&function.params[..], |data| &data.args);
+                    all.get(position as usize).map_or(&[][..], std::slice::from_ref)
+                }
+            };
+            let is_pointer = |&&arg: &&Value| matches!(function[arg].ty, Type::Scalar(Scalar::Pointer(_)));
+            let pointers: SmallVec<[_; 2]> =
+                operands.iter().filter(is_pointer).map(|&arg| self.get(arg)[0]).collect();
+            self.domain.promise(promise, Site { op: data.map(|data| &data.op), pointers: &pointers, size });
+        }
+    }
+
+    /// Applies `!fpmath` to the result under construction.
+    pub(super) fn round(&mut self, inst: Value) {
+        if self.program.promising.contains(inst) {
+            for promise in self.program.promises(Some(inst)).iter().filter(|it| it.risks == Risks::ROUNDS) {
+                self.result.iter_mut().for_each(|lane| *lane = self.domain.rounded(*lane, promise));
+            }
+        }
+    }
+
     /// Applies the attributes of a parameter or of an instruction's result.
     pub(super) fn honour_in_place(&mut self, value: Value) -> Result<(), Stop> {
         if self.program.annotated.contains(value) {
@@ -45,6 +87,9 @@ impl<D: Domain> Interpreter<'_, D> {
             *lane = self.restrict(*lane, scalar, ty, attributes)?;
             if attributes.noundef || attributes.dereferenceable > 0 {
                 self.domain.require(*lane, "poison or undef under `noundef`")?;
+            }
+            if attributes.dereferenceable > 0 && scalar.is_pointer() {
+                self.domain.dereference(*lane, attributes.dereferenceable)?;
             }
         }
         Ok(lanes)

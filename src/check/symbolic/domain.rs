@@ -13,9 +13,11 @@ use super::hazard::Hazard;
 use super::memory::Memory;
 use super::sets::Set;
 use super::term::{Head, Rank, Slot, Term};
-use crate::check::interpret::{Access, Domain, Stop};
+use crate::check::interpret::{Access, Domain, Site, Stop};
 use crate::check::program::lane_types;
-use crate::ir::{Align, Effects, Flags, Global, Lane, Opaque, Operation, Scalar, Type, ValueData};
+use crate::ir::{
+    Align, Effects, Flags, Global, Lane, Op, Opaque, Operation, Promise, Risks, Scalar, Type, ValueData,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Symbol {
@@ -56,6 +58,8 @@ pub(super) struct Symbolic<'c, 'p> {
     /// The block that is running, and how many opaque instructions it has run.
     pub rank: Rank,
     pub opaques: u32,
+    /// The number of the last of those that may have written or freed memory.
+    pub epoch: u32,
     /// What makes the run undefined, in this block and those that dominate it.
     pub undefined: Set,
     pub memory: Memory,
@@ -73,6 +77,7 @@ impl<'c, 'p> Symbolic<'c, 'p> {
             side,
             rank: 0,
             opaques: 0,
+            epoch: 0,
             undefined: Set::EMPTY,
             checkpoints: Vec::new(),
             choices: 0,
@@ -131,6 +136,19 @@ impl<'c, 'p> Symbolic<'c, 'p> {
             memory,
             undefined: may_end.then_some(self.undefined),
         });
+    }
+
+    /// Passes an opaque instruction or a marker, which the other function must have in the same place.
+    fn pass(&mut self, digest: u128, effects: Effects, args: impl IntoIterator<Item = Symbol>) {
+        let may_end = effects.intersects(Effects::LEAVES | Effects::TERMINATES);
+        let memory =
+            (may_end || effects.intersects(Effects::READS | Effects::WRITES)).then(|| self.snapshot());
+        self.checkpoint(Event::Opaque(digest), args, memory, may_end);
+        self.opaques += 1;
+        if effects.contains(Effects::WRITES) {
+            self.epoch = self.opaques;
+            self.memory = Memory::new(self.sure(Head::Memory(self.rank, self.epoch), 0).value);
+        }
     }
 }
 
@@ -196,6 +214,41 @@ impl Domain for Symbolic<'_, '_> {
         Ok(())
     }
 
+    fn dereference(&mut self, pointer: Symbol, size: u64) -> Result<(), Stop> {
+        self.require_bytes(pointer.value, size);
+        Ok(())
+    }
+
+    /// Whatever a promise means, the source breaks it too if it makes it of the same pointers at the
+    /// same moment. The promises of the header are compared beforehand.
+    fn promise(&mut self, promise: &Promise, Site { op, pointers, size }: Site<Symbol>) {
+        let Some(op) = op.filter(|_| promise.risks != Risks::ROUNDS) else { return };
+        if *op == Op::Hint && promise.risks.intersects(Risks::OUTLIVES | Risks::SCOPE) {
+            if self.context.heeds(promise.risks) {
+                let effects = if promise.risks == Risks::SCOPE { Effects::empty() } else { Effects::WRITES };
+                self.pass(promise.digest.into(), effects, pointers.iter().copied());
+            }
+            return;
+        }
+        let now = self.sure(Head::Memory(self.rank, self.opaques), 0);
+        let terms = [now].iter().chain(pointers).map(|lane| lane.value).collect();
+        let broken = Hazard::Broken(promise.digest, op.effects(), size, terms);
+        self.undefined = self.context.hazards.or(self.undefined, broken);
+    }
+
+    /// The source may be exact all the same, and is unless the target is not.
+    fn rounded(&mut self, lane: Symbol, promise: &Promise) -> Symbol {
+        if lane.poison == Set::FULL {
+            return lane;
+        }
+        let Context { terms, precedents, .. } = &mut *self.context;
+        let value = terms.make(Head::Call(promise.digest.into()), &[lane.value], terms[lane.value].width);
+        if self.side == Side::Target {
+            precedents.rounded.insert(value);
+        }
+        if precedents.rounded.contains(&value) { Symbol { value, ..lane } } else { lane }
+    }
+
     fn size(&mut self, _: Symbol) -> Result<Option<u64>, Stop> {
         Ok(None)
     }
@@ -247,14 +300,8 @@ impl Domain for Symbolic<'_, '_> {
         if opaque.name.as_str() == "phi" || writes && self.context.adds_readonly() {
             return Err(Stop::Unmodelled(opaque.name));
         }
-        let may_end = opaque.effects.intersects(Effects::LEAVES | Effects::TERMINATES);
-        let memory = (may_end || writes || opaque.effects.contains(Effects::READS)).then(|| self.snapshot());
-        self.checkpoint(Event::Opaque(opaque.digest), args.iter().map(|arg| arg.0), memory, may_end);
-        self.opaques += 1;
+        self.pass(opaque.digest, opaque.effects, args.iter().map(|arg| arg.0));
         let (rank, number) = (self.rank, self.opaques);
-        if writes {
-            self.memory = Memory::new(self.sure(Head::Memory(rank, number), 0).value);
-        }
         let lanes = (0..).zip(lane_types(result));
         Ok(lanes.map(|(lane, ty)| self.unknown(Head::Result(rank, number, lane), &[], ty.bits())).collect())
     }

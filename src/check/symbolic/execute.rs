@@ -39,7 +39,7 @@ pub(super) fn execute(context: &mut Context, side: Side, classes: &mut Classes) 
     let (program, cfg) = (context.programs[side as usize], &context.cfgs[side as usize]);
     classes.restart(side);
     let (pairing, mut domain) = (context.pairing, Symbolic::new(context, side));
-    let arguments = domain.arguments(program);
+    let arguments = domain.arguments();
     let mut executor =
         Executor { interpreter: Interpreter::new(program, domain), program, cfg, ends: SecondaryMap::new() };
     executor.interpreter.enter(&arguments)?;
@@ -51,16 +51,13 @@ pub(super) fn execute(context: &mut Context, side: Side, classes: &mut Classes) 
 }
 
 impl Symbolic<'_, '_> {
-    fn arguments(&mut self, program: &Program) -> Vec<Symbol> {
+    fn arguments(&mut self) -> Vec<Symbol> {
         let mut lanes = Vec::new();
-        for ((ty, own), (_, source)) in program.params().zip(self.context.programs[0].params()) {
+        for (ty, source) in self.context.programs[0].params() {
             for scalar in lane_types(ty) {
                 let (head, width) = (Head::Argument(lanes.len() as u32), scalar.bits());
                 let lane =
                     if source.noundef { self.sure(head, width) } else { self.unknown(head, &[], width) };
-                if own.dereferenceable > 0 {
-                    self.dereference(lane.value, own.dereferenceable);
-                }
                 lanes.push(lane);
             }
         }
@@ -139,7 +136,7 @@ impl Executor<'_, '_> {
         else {
             return;
         };
-        (domain.rank, domain.opaques, domain.undefined) = (rank, 0, dominator.undefined);
+        (domain.rank, domain.opaques, domain.epoch, domain.undefined) = (rank, 0, 0, dominator.undefined);
         let inherits = predecessors.len() == 1 || !domain.context.writes_memory;
         domain.memory = Memory::new(if inherits {
             dominator.memory

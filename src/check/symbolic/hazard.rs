@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::sets::{Set, Sets};
 use super::term::Term;
-use crate::ir::{Align, Flags, Operation};
+use crate::ir::{Align, Effects, Flags, Operation};
 
 /// The most hazards that all implications of one attempt at a proof may look at.
 const BUDGET: usize = 1 << 23;
@@ -33,6 +33,9 @@ pub(super) enum Hazard {
     Freed(Term, Term),
     /// This base plus this offset lacks this alignment.
     Misaligned(Term, u64, Align),
+    /// The promise with this digest is broken by an access with these effects and this size. The terms
+    /// are the moment, and then the pointers.
+    Broken(u64, Effects, Option<u64>, SmallVec<[Term; 4]>),
 }
 
 #[derive(Default)]

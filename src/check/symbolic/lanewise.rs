@@ -31,6 +31,8 @@ pub(super) struct Precedents {
     guarded: FxHashMap<Term, VecDeque<Set>>,
     /// Each `add` and `or`, if the source has an `or disjoint`.
     sums: FxHashSet<(LaneOp, Operands)>,
+    /// The results that `!fpmath` has made inexact.
+    pub rounded: FxHashSet<Term>,
 }
 
 impl Symbolic<'_, '_> {

@@ -8,13 +8,13 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::Context;
 use super::domain::{Side, Symbol, Symbolic};
 use super::hazard::Hazard;
 use super::sets::{Set, Sets};
 use super::term::{Head, Rank, Term, Terms};
+use super::{Context, adds_readonly};
 use crate::check::interpret::{Access, Domain, Stop};
-use crate::ir::{Align, Attributes, Flags};
+use crate::ir::{Align, Attributes, Flags, Risks};
 
 pub(super) struct Memory {
     /// What all regions held before their layers.
@@ -150,8 +150,7 @@ impl Symbolic<'_, '_> {
     pub fn write(&mut self, access: Access<Symbol>, bytes: &[Symbol]) -> Result<(), Stop> {
         let (region, base, start) = self.reach(access)?;
         let root = self.context.terms.root(base);
-        let newly_readonly =
-            self.context.promises(root).is_some_and(|[before, after]| after.readonly && !before.readonly);
+        let newly_readonly = self.context.attributes(root).is_some_and(adds_readonly);
         if newly_readonly || region == Region::Anywhere && self.context.adds_readonly() {
             return Err(Stop::Unmodelled("a store beside a new `readonly`".into()));
         }
@@ -208,12 +207,12 @@ impl Symbolic<'_, '_> {
     fn reach(&mut self, access: Access<Symbol>) -> Result<(Region, Term, i64), Stop> {
         self.context.check_size()?;
         self.require(access.pointer, "")?;
-        self.dereference(access.pointer.value, access.size as u64);
+        self.require_bytes(access.pointer.value, access.size as u64);
         let misaligned = self.misaligned(access.pointer.value, access.align);
         self.forbid(misaligned);
         let (base, offset) = self.context.terms.split(access.pointer.value);
         let root = self.context.terms.root(base);
-        let region = match (&self.context.terms[root].head, self.context.promises(root)) {
+        let region = match (&self.context.terms[root].head, self.context.attributes(root)) {
             (Head::Alloca(_), _) | (_, Some([Attributes { byval: Some(_), .. }, _])) => Region::Private(root),
             (_, Some([Attributes { noalias: true, .. }, _])) => Region::Exclusive(root),
             (Head::Argument(_) | Head::Global(_), _) => Region::Shared,
@@ -223,15 +222,17 @@ impl Symbolic<'_, '_> {
     }
 
     /// Makes the run undefined unless `size` bytes at `pointer` can be read.
-    pub fn dereference(&mut self, pointer: Term, size: u64) {
+    pub fn require_bytes(&mut self, pointer: Term, size: u64) {
         let (base, offset) = self.context.terms.split(pointer);
         for offset in [offset, offset.wrapping_add_unsigned(size)] {
             let beyond = self.beyond(base, offset);
             self.forbid(beyond);
         }
-        if self.extent(base).is_none() {
-            let (rank, opaques) = if self.context.may_free { (self.rank, self.opaques) } else { (0, 0) };
-            let now = self.sure(Head::Memory(rank, opaques), 0).value;
+        let is_marked =
+            self.context.heeds(Risks::OUTLIVES) && matches!(self.context.terms[base].head, Head::Alloca(_));
+        if is_marked || self.extent(base).is_none() {
+            let (rank, epoch) = if self.context.may_free { (self.rank, self.epoch) } else { (0, 0) };
+            let now = self.sure(Head::Memory(rank, epoch), 0).value;
             self.undefined = self.context.hazards.or(self.undefined, Hazard::Freed(base, now));
         }
     }
@@ -243,7 +244,7 @@ impl Symbolic<'_, '_> {
             Head::Global(global) => global.size,
             _ => self
                 .context
-                .promises(base)
+                .attributes(base)
                 .map(|[promised, _]| promised.dereferenceable.max(promised.byval.unwrap_or(0))),
         };
         size.filter(|&size| size > 0)

@@ -26,7 +26,7 @@ mod phis;
 mod sets;
 mod term;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::domain::Side;
 use self::execute::{Execution, execute};
@@ -38,7 +38,7 @@ use self::sets::Set;
 use self::term::{Form, Head, Rank, Term, Terms};
 use super::interpret::Stop;
 use super::program::{Program, lane_types};
-use crate::ir::{Attributes, Cfg, Effects, Op, Slot};
+use crate::ir::{Attributes, Cfg, Effects, Op, Risks, Slot};
 
 /// The most terms and operands of one attempt, which then take about a gigabyte.
 const MAX_SIZE: usize = 1 << 24;
@@ -64,7 +64,7 @@ struct Context<'p> {
     cfgs: &'p [Cfg; 2],
     pairing: Pairing,
     /// The attributes, on both sides, of the parameter that each argument lane belongs to.
-    promises: Vec<[&'p Attributes; 2]>,
+    attributes: Vec<[&'p Attributes; 2]>,
     has_loops: bool,
     writes_memory: bool,
     may_free: bool,
@@ -79,13 +79,7 @@ struct Context<'p> {
 /// Whether `target` is shown to refine `source`, which has the same signature.
 pub(super) fn proves(source: &Program, target: &Program) -> bool {
     let programs = [source, target];
-    // These promises give no hazard, so the target may only repeat them.
-    let keeps = |before: &Attributes, after: &Attributes| {
-        before.noalias >= after.noalias && before.byval == after.byval
-    };
-    let [before, after] = programs.map(|program| program.attributes(Slot::Return));
-    let params_keep = source.params().zip(target.params()).all(|(before, after)| keeps(before.1, after.1));
-    if !params_keep || !keeps(before, after) || before.dereferenceable < after.dereferenceable {
+    if !keeps_header(source, target) {
         return false;
     }
     let cfgs = programs.map(|program| Cfg::new(&program.function));
@@ -107,6 +101,24 @@ pub(super) fn proves(source: &Program, target: &Program) -> bool {
     })
 }
 
+/// Whether the target's header only repeats those of the source's promises that give no hazard.
+fn keeps_header(source: &Program, target: &Program) -> bool {
+    let keeps = |((_, before), (_, after)): ((_, &Attributes), (_, &Attributes))| {
+        before.noalias >= after.noalias && before.byval == after.byval
+    };
+    let repeated: FxHashSet<_> = source.promises(None).iter().collect();
+    source.params().zip(target.params()).all(keeps)
+        && source.attributes(Slot::Return).noalias >= target.attributes(Slot::Return).noalias
+        && source.function.null_is_valid <= target.function.null_is_valid
+        && target.promises(None).iter().all(|promise| repeated.contains(promise))
+}
+
+/// Whether a write through a parameter with these attributes could break the target's `readonly`
+/// alone. Writes to a `byval` copy are not compared, so there the source may have none.
+fn adds_readonly([before, after]: [&Attributes; 2]) -> bool {
+    after.readonly && (!before.readonly || before.byval.is_some())
+}
+
 impl<'p> Context<'p> {
     fn new(programs: [&'p Program<'p>; 2], cfgs: &'p [Cfg; 2], pairing: Pairing, form: Form) -> Self {
         let ops = || {
@@ -120,16 +132,18 @@ impl<'p> Context<'p> {
                 .iter()
                 .any(|&to| cfg.predecessors(to).iter().any(|&from| cfg.rank(from) >= cfg.rank(to)))
         };
+        let has_lifetimes = programs[1].risks.contains(Risks::OUTLIVES);
         Self {
             programs,
             cfgs,
             pairing,
-            promises: params
+            attributes: params
                 .flat_map(|((ty, before), (_, after))| lane_types(ty).map(move |_| [before, after]))
                 .collect(),
             has_loops: cfgs.iter().any(loops),
-            writes_memory: ops().any(|op| op.effects().contains(Effects::WRITES)),
-            may_free: ops().any(|op| matches!(op, Op::Opaque(_)) && op.effects().contains(Effects::WRITES)),
+            writes_memory: has_lifetimes || ops().any(|op| op.effects().contains(Effects::WRITES)),
+            may_free: has_lifetimes
+                || ops().any(|op| matches!(op, Op::Opaque(_)) && op.effects().contains(Effects::WRITES)),
             terms: Terms::new(form, programs[1].lanes.min(1 << 12)),
             hazards: Hazards::default(),
             writes: Writes::default(),
@@ -149,6 +163,7 @@ impl<'p> Context<'p> {
                 source + target > 2
                     && !self.has_loops
                     && !self.writes_memory
+                    && !self.heeds(Risks::SCOPE)
                     && !self.programs.iter().any(is_opaque)
             }
         }
@@ -231,16 +246,21 @@ impl<'p> Context<'p> {
     }
 
     /// The attributes on both sides, if `term` is an argument.
-    fn promises(&self, term: Term) -> Option<[&'p Attributes; 2]> {
+    fn attributes(&self, term: Term) -> Option<[&'p Attributes; 2]> {
         if let Head::Argument(lane) = self.terms[term].head {
-            Some(self.promises[lane as usize])
+            Some(self.attributes[lane as usize])
         } else {
             None
         }
     }
 
     fn adds_readonly(&self) -> bool {
-        self.promises.iter().any(|[before, after]| after.readonly && !before.readonly)
+        self.attributes.iter().copied().any(adds_readonly)
+    }
+
+    /// Whether the markers with these risks matter. Those that only the source has take behaviour away.
+    fn heeds(&self, risks: Risks) -> bool {
+        self.programs[1].risks.intersects(risks)
     }
 
     /// Whether `term` has one value from the block `rank` until its uses. In a loop, an unknown

@@ -169,14 +169,16 @@ impl Terms {
             Head::Apply(operation) => FxBuildHasher.hash_one((traits.shape, operation.op, width)),
             _ => FxBuildHasher.hash_one((traits.shape, head, width)),
         };
-        // A loop or a store may carry undef to wherever it is read.
+        // A loop or a store may carry undef to wherever it is read, and what is opaque may give it.
         (traits.rank, traits.fickle) = match *head {
-            Head::Undef => (0, true),
+            Head::Undef | Head::Spelled(_) => (0, true),
             Head::Memory(0, 0) => (0, false),
-            Head::Phi(rank, _) | Head::Whim(rank, _) | Head::Memory(rank, _) | Head::Written(rank, _) => {
-                (rank, true)
-            }
-            Head::Edge(rank, _) | Head::Result(rank, ..) | Head::Frozen(rank, _) => (rank, false),
+            Head::Phi(rank, _)
+            | Head::Whim(rank, _)
+            | Head::Memory(rank, _)
+            | Head::Written(rank, _)
+            | Head::Result(rank, ..) => (rank, true),
+            Head::Edge(rank, _) | Head::Frozen(rank, _) => (rank, false),
             _ => (traits.rank, traits.fickle),
         };
         traits.open |= matches!(head, Head::Open(_));

@@ -20,6 +20,8 @@ pub struct Traits {
     nounwind: bool,
     willreturn: bool,
     pub optnone: bool,
+    pub sanitized: bool,
+    pub null_is_valid: bool,
     /// A digest of how float arithmetic departs from the default, or zero if it does not.
     pub float_environment: u64,
 }
@@ -31,6 +33,8 @@ impl Traits {
         nounwind: true,
         willreturn: true,
         optnone: false,
+        sanitized: false,
+        null_is_valid: false,
         float_environment: 0,
     };
 
@@ -39,6 +43,8 @@ impl Traits {
         self.nounwind |= other.nounwind;
         self.willreturn |= other.willreturn;
         self.optnone |= other.optnone;
+        self.sanitized |= other.sanitized;
+        self.null_is_valid |= other.null_is_valid;
         self.float_environment |= other.float_environment;
     }
 
@@ -145,6 +151,9 @@ impl Reader<'_> {
             match kind {
                 "!noundef" => attributes.noundef = true,
                 "!nonnull" => attributes.nonnull = true,
+                "!nontemporal" => attributes.nontemporal = true,
+                // It is a promise that is not modelled. Its entry among the attributes keeps folds off it.
+                "!fpmath" => {}
                 "!range" => attributes.ranges = reader.ranges()?,
                 _ => {
                     reader.ty()?;
@@ -199,6 +208,8 @@ impl Reader<'_> {
                     "nounwind" => traits.nounwind = true,
                     "willreturn" => traits.willreturn = true,
                     "optnone" => traits.optnone = true,
+                    "null_pointer_is_valid" => traits.null_is_valid = true,
+                    _ if word.starts_with("sanitize_") => traits.sanitized = true,
                     "readnone" => traits.spares = Effects::READS | Effects::WRITES,
                     "readonly" => traits.spares |= Effects::WRITES,
                     "writeonly" => traits.spares |= Effects::READS,

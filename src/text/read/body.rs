@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::Reader;
 use super::locals::Locals;
+use super::promises::Holder;
 use crate::ir::{
     Attributes, Block, BlockData, Constant, Effects, Function, Lane, Linkage, Markup, Mention, Op, Origin,
     Referent, Scalar, Slot, Source, Span, Symbol, Type, Value, ValueData,
@@ -110,6 +111,10 @@ impl<'a> Body<'_, 'a> {
         self.cursor().expect(Kind::CloseParen)?;
         let traits = self.reader.traits_in(Span { start: self.reader.cursor.previous_end, end })?;
         (self.function.optnone, self.float_environment) = (traits.optnone, traits.float_environment);
+        (self.function.sanitized, self.function.null_is_valid) = (traits.sanitized, traits.null_is_valid);
+        self.reader.digests.start_function();
+        let promises = self.reader.promises_in(Span { end, ..self.markup.header }, Holder::Definition)?;
+        self.function.promises.extend((!promises.is_empty()).then_some((None, promises)));
         Ok(())
     }
 

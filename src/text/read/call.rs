@@ -5,8 +5,10 @@ use super::attributes::Traits;
 use super::body::{Body, UNTOLD};
 use super::instruction::Draft;
 use super::opcode::ANYTHING;
+use super::promises::{Holder, promise};
 use crate::ir::{
-    Align, Attributes, Effects, Flags, Intrinsic, LaneOp, Op, Routine, Scalar, Syntax, Type, Value,
+    Align, Attributes, Effects, Flags, Intrinsic, LaneOp, Op, Promise, Risks, Routine, Scalar, Span, Syntax,
+    Type, Value,
 };
 use crate::text::Result;
 use crate::text::cursor::Kind;
@@ -20,6 +22,10 @@ pub struct Callee {
     op: Option<Op>,
     traits: Traits,
     is_lanewise: bool,
+    /// Whether it is an intrinsic that only computes its result.
+    is_pure: bool,
+    /// What each call of it promises.
+    promises: Vec<Promise>,
 }
 
 /// Intrinsics whose results are not modelled, but which work lane by lane and have no effects.
@@ -35,14 +41,23 @@ impl<'a> Reader<'a> {
         }
         self.outline.check_defined(&self.cursor)?;
         let (name, mut callee) = (global_name(token), Callee::default());
-        if let Some(&Entity::Function { attributes, .. }) = self.outline.globals.get(&name) {
+        if let Some(&Entity::Function { header, attributes }) = self.outline.globals.get(&name) {
             callee.traits = self.traits_in(attributes)?;
+            // An intrinsic means the same whatever its declaration says.
+            if !name.starts_with("llvm.") {
+                callee.promises = self.promises_in(header, Holder::Callee)?;
+            }
         }
         if let Some(name) = name.strip_prefix("llvm.") {
             callee.op = intrinsic(name);
             let only_computes = matches!(callee.op, Some(Op::Lanewise(_) | Op::Reduce(_) | Op::Intrinsic(_)));
             callee.is_lanewise = LANEWISE.split(' ').any(|lanewise| lanewise == stem(name));
-            if only_computes || callee.is_lanewise || stem(name) == "vscale" {
+            callee.is_pure = only_computes || callee.is_lanewise || stem(name) == "vscale";
+            callee.promises.extend(
+                intrinsic_risks(stem(name))
+                    .map(|risks| promise(&format!("llvm.{}", stem(name)), (), None, risks)),
+            );
+            if callee.is_pure {
                 callee.traits.add(Traits::PURE);
             }
         }
@@ -58,6 +73,17 @@ fn stem(name: &str) -> &str {
         matches!(letters, Some("i" | "f" | "bf" | "ppcf" | "p" | "v" | "nxv"))
     };
     name.match_indices('.').find(|&(dot, _)| is_type(&name[dot + 1..])).map_or(name, |(dot, _)| &name[..dot])
+}
+
+/// What may break the promise that a call of this intrinsic is, if it is one.
+fn intrinsic_risks(stem: &str) -> Option<Risks> {
+    match stem {
+        "memcpy" | "memcpy.inline" => Some(Risks::OVERLAPS),
+        "lifetime.start" => Some(Risks::OUTLIVES),
+        "lifetime.end" => Some(Risks::OUTLIVES | Risks::FOLLOWS),
+        "experimental.noalias.scope.decl" => Some(Risks::SCOPE),
+        _ => None,
+    }
 }
 
 /// The operation of the intrinsic `llvm.NAME`.
@@ -82,8 +108,9 @@ fn intrinsic(name: &str) -> Option<Op> {
 }
 
 impl<'a> Body<'_, 'a> {
-    /// Reads a `call`, an `invoke` or a `callbr` from after its flags. Its keyword has the effects `own`.
-    pub fn call(&mut self, own: Effects) -> Result<Draft<'a>> {
+    /// Reads a `call`, an `invoke` or a `callbr` from after its flags. Its keyword stands at `start`,
+    /// and has the effects `own`.
+    pub fn call(&mut self, start: u32, own: Effects) -> Result<Draft<'a>> {
         let attributes = self.reader.value_attributes()?;
         let mut draft = Draft::opaque(own, self.reader.call_type()?);
         draft.attributes.extend(attributes.map(|attributes| (None, attributes)));
@@ -97,7 +124,9 @@ impl<'a> Body<'_, 'a> {
             _ => self.reader.skip_constant()?,
         }
         self.arguments(&mut draft)?;
+        let bare = self.cursor().since(start);
         let traits = self.reader.call_traits()?;
+        draft.promises = self.call_promises(&mut callee, bare, &draft)?;
         callee.traits.add(traits);
         let is_assume = callee.op == Some(Op::Assume);
         let mut has_bundles = self.cursor().kind == Kind::OpenSquare;
@@ -112,6 +141,30 @@ impl<'a> Body<'_, 'a> {
         let op = callee.op.filter(|_| is_plain).and_then(|op| self.with_immediates(op, &mut draft));
         draft.op = op.ok_or(own | effects);
         Ok(draft)
+    }
+
+    /// The promises of a call whose attributes have just been read. `bare` is its text up to those.
+    fn call_promises(&mut self, callee: &mut Callee, bare: Span, draft: &Draft) -> Result<Vec<Promise>> {
+        let (text, mut promises) = (self.cursor().since(bare.start), std::mem::take(&mut callee.promises));
+        if let [marker] = &mut promises[..]
+            && marker.risks == Risks::SCOPE
+        {
+            let arguments = self.reader.text[bare.range()].rfind('(').unwrap_or(0) as u32;
+            marker.digest ^= self.reader.metadata_digest(Span { start: bare.start + arguments, ..bare })?;
+        }
+        // Most calls are of plain arithmetic, and need no second look.
+        let is_bare = text == bare && draft.attributes.iter().all(|(_, attributes)| !attributes.returned);
+        if callee.op == Some(Op::Debug) || callee.is_pure && is_bare {
+            return Ok(promises);
+        }
+        promises.extend(self.reader.promises_in(text, Holder::Call)?);
+        // An intrinsic that is modelled returns, and a pure one touches no memory.
+        promises.retain(|promise| match (callee.is_pure, &callee.op) {
+            (true, _) => promise.risks.contains(Risks::ALWAYS),
+            (false, Some(_)) => !promise.risks.is_empty(),
+            (false, None) => true,
+        });
+        Ok(promises)
     }
 
     fn arguments(&mut self, draft: &mut Draft) -> Result<()> {

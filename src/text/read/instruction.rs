@@ -4,7 +4,7 @@ use super::body::{Body, UNTOLD};
 use super::opcode::{ANYTHING, Opcode};
 use crate::ir::{
     Align, Attributes, Block, Effects, Flags, FloatPredicate, IntPredicate, LaneOp, Op, Origin, Path,
-    Routine, Scalar, Signature, Slot, Syntax, Type, Value, ValueData,
+    Promise, Routine, Scalar, Signature, Slot, Syntax, Type, Value, ValueData,
 };
 use crate::text::Result;
 use crate::text::cursor::Kind;
@@ -26,6 +26,7 @@ pub struct Draft<'a> {
     pub is_lanewise: bool,
     /// The attributes of the result, under `None`, and of each argument.
     pub attributes: Vec<(Option<u32>, Attributes)>,
+    pub promises: Vec<Promise>,
 }
 
 impl Draft<'_> {
@@ -44,6 +45,7 @@ impl Draft<'_> {
             routine: None,
             is_lanewise: false,
             attributes,
+            promises: Vec::new(),
         }
     }
 }
@@ -58,7 +60,7 @@ impl<'a> Body<'_, 'a> {
         }
         self.targets.clear();
         let (start, first_mention) = (self.cursor().start(), self.markup.mentions.len());
-        let mut draft = self.draft()?;
+        let mut draft = self.draft(start)?;
         let text = self.cursor().since(start);
         self.attachments(&mut draft)?;
         let inst = match (draft.ty, name) {
@@ -79,13 +81,16 @@ impl<'a> Body<'_, 'a> {
         for (position, attributes) in std::mem::take(&mut draft.attributes) {
             self.attach(position.map_or(Slot::Value(inst), |at| Slot::Argument(inst, at)), Some(attributes));
         }
+        if !draft.promises.is_empty() {
+            self.function.promises.insert(Some(inst), std::mem::take(&mut draft.promises));
+        }
         self.function[inst].origin = Origin::Read(self.cursor().since(first.start));
         self.function[inst].args = std::mem::take(&mut self.args);
         self.settle(inst, draft, text, first_mention);
         Ok(inst)
     }
 
-    fn draft(&mut self) -> Result<Draft<'a>> {
+    fn draft(&mut self, start: u32) -> Result<Draft<'a>> {
         if self.cursor().eat(Kind::Record) {
             return self.scan_brackets().map(|()| Draft::new(Op::Debug, Type::Void));
         }
@@ -137,7 +142,7 @@ impl<'a> Body<'_, 'a> {
                 Draft::new(Op::Return, Type::Void)
             }
             Opcode::Unreachable => Draft::new(Op::Unreachable, Type::Void),
-            Opcode::Call(effects) => self.call(effects)?,
+            Opcode::Call(effects) => self.call(start, effects)?,
             Opcode::OtherValue(effects) => self.scan().map(|()| Draft::opaque(effects, None))?,
             Opcode::OtherAction(effects) => self.scan().map(|()| Draft::opaque(effects, Type::Void))?,
         };
@@ -333,11 +338,20 @@ impl<'a> Body<'_, 'a> {
                 return Err(self.cursor().expected("a metadata node"));
             }
             self.reader.skip()?;
+            let spelled = self.cursor().since(start);
+            draft.promises.extend(self.reader.attachment_promise(kind, spelled)?);
             if matches!(
                 kind,
-                "!range" | "!noundef" | "!nonnull" | "!align" | "!dereferenceable" | "!nofpclass"
+                "!range"
+                    | "!noundef"
+                    | "!nonnull"
+                    | "!align"
+                    | "!dereferenceable"
+                    | "!nofpclass"
+                    | "!nontemporal"
+                    | "!fpmath"
             ) {
-                let node = self.reader.outline.node(token).unwrap_or(self.cursor().since(start));
+                let node = self.reader.outline.node(token).unwrap_or(spelled);
                 if draft.attributes.first().is_none_or(|(position, _)| position.is_some()) {
                     draft.attributes.insert(0, (None, Attributes::default()));
                 }

@@ -11,6 +11,7 @@ mod locals;
 mod number;
 mod opaque;
 mod opcode;
+mod promises;
 mod types;
 
 use std::sync::Arc;
@@ -75,6 +76,7 @@ struct Reader<'a> {
     globals: FxHashMap<&'a str, Option<Arc<Global>>>,
     groups: FxHashMap<&'a str, attributes::Traits>,
     callees: FxHashMap<&'a str, call::Callee>,
+    digests: promises::Digests<'a>,
     vector_types: FxHashMap<&'a str, Type>,
     masks: FxHashMap<&'a str, Mask>,
     /// How many types or constants enclose the cursor.
@@ -94,6 +96,7 @@ impl<'a> Reader<'a> {
             globals: FxHashMap::default(),
             groups: FxHashMap::default(),
             callees: FxHashMap::default(),
+            digests: promises::Digests::default(),
             vector_types: FxHashMap::default(),
             masks: FxHashMap::default(),
             nesting: 0,
