@@ -109,7 +109,9 @@ fn least_or_greatest_number<'g>(is_least: bool, flags: Flags, a: Node<'g>, b: No
     let pick = |x: Node<'g>, y: Node<'g>| {
         if is_least { x.fcmp(FloatCC::LessThan, y) } else { y.fcmp(FloatCC::LessThan, x) }.choose(x, y)
     };
-    let (x, y) = (number(a, b), number(b, a));
+    // Of two NaNs both must be the same one, because the bits that two NaNs share may make an infinity.
+    let x = number(a, b);
+    let y = number(b, x);
     match is_least {
         _ if !a.graph.is_x86() => x.binary(if is_least { Opcode::Fmin } else { Opcode::Fmax }, y),
         _ if flags.contains(Flags::NSZ) => pick(b, x),
