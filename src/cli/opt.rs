@@ -46,6 +46,9 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
     args.selection.functions(&input)?;
     let target = args.target.unwrap_or_else(|| Target::for_triple(input.module.triple()));
     let options = combine::Options { target, passes: args.passes, remarks: args.remarks };
+    if args.remarks {
+        input.warn_if_unoptimised(&args.selection);
+    }
     let lines = args.remarks.then(|| Lines::new(&input));
     // Each fold replaces its function at once, so that a large module is not held twice.
     let fold = |function: &mut Function| {

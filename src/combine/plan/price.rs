@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Input, Node, Plan, Source};
 use crate::combine::trace::{Role, Tuple};
 use crate::ir::{Block, Lane, Op, Scalar, Shape, Type};
-use crate::target::{Cost, Pick};
+use crate::target::{Cost, Pick, REGISTER_BITS};
 
 /// What a move costs on top of its instructions, so that of two equally fast plans the shorter wins.
 const MOVE: Cost = Cost(Cost::UNIT.0 / 2);
@@ -15,7 +15,6 @@ const ACCESS: Cost = Cost(2 * Cost::UNIT.0);
 /// An unmodelled operation may be a library call for each lane, which no saving of moves pays for.
 const UNKNOWN_LANE: Cost = Cost(16 * Cost::UNIT.0);
 
-const REGISTER_BITS: u32 = 128;
 /// The most moves that count towards the share of one.
 const MAX_FEEDERS: usize = 64;
 

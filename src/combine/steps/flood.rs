@@ -70,7 +70,7 @@ impl<'a> Flood<'a> {
         if tuple.variables().any(|piece| self.claims.has_some_of(piece, tuple.width())) {
             return;
         }
-        let operation = plan.trace.operation(tuple).map(Item::Operation);
+        let operation = plan.trace.operation(tuple).map(Box::new).map(Item::Operation);
         if let Some(item) = operation.or_else(|| self.memory?.load(plan, tuple).map(Item::Load)) {
             self.claims.add(&item, &plan.trace);
             self.items.push(item);

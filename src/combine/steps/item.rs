@@ -11,7 +11,7 @@ use crate::ir::{LaneOp, Op};
 /// One instruction of a layout.
 #[derive(Clone)]
 pub enum Item {
-    Operation(Operation),
+    Operation(Box<Operation>),
     Load(MergedLoad),
 }
 

@@ -17,8 +17,9 @@ use super::alias::{Bytes, Memory};
 use crate::combine::plan::{Input, Node, NodeData, Place, Plan, Source};
 use crate::combine::trace::{Definition, Piece, Pieces, Role, Tuple, splits};
 use crate::ir::{Align, Block, Effects, Op, Scalar, Type, Value};
+use crate::target::REGISTER_BITS;
 
-const REGISTER_BYTES: i64 = 16;
+const REGISTER_BYTES: i64 = REGISTER_BITS as i64 / 8;
 /// The widest merged store. A wider shuffle saves no instruction, and only hides its steps.
 const MAX_STORE_BYTES: i64 = 2 * REGISTER_BYTES;
 
@@ -109,8 +110,7 @@ impl Memory {
     pub fn runs(&self, plan: &mut Plan) -> Vec<Vec<Tuple>> {
         let narrow_load = |node: Node| {
             let data = &plan[node];
-            let is_narrow =
-                matches!(data.op, Op::Load(_)) && i64::from(data.tuple.bits()) < 8 * REGISTER_BYTES;
+            let is_narrow = matches!(data.op, Op::Load(_)) && data.tuple.bits() < REGISTER_BITS;
             let feeds =
                 is_narrow && data.ty.shape().is_some() && plan.users(node).any(|user| plan[user].is_move());
             Some((data.place.block, feeds.then(|| self.extent(plan, &data.tuple))??, data.tuple.clone()))
@@ -126,7 +126,7 @@ impl Memory {
         };
         let mut groups = Vec::new();
         for run in runs.filter(|run| run.len() > 1) {
-            let per_register = (8 * REGISTER_BYTES as u32 / run[0].2.bits()) as usize;
+            let per_register = (REGISTER_BITS / run[0].2.bits()) as usize;
             groups.extend(
                 run.chunks(per_register * MAX_RUN)
                     .map(|group| group.chunks(per_register).map(&mut join).collect()),
