@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
-use lanefold::check::{self, Broken, Options, Verdict};
+use lanefold::check::{self, Broken, CallError, Options, Reason, Verdict};
 use lanefold::fuzz::{self, Choices};
-use lanefold::ir::{Function, Lane, Op};
+use lanefold::ir::{Function, Lane, Op, Type};
 use lanefold::target::Target;
-use lanefold::{combine, text};
+use lanefold::{combine, text, timing};
 
 use crate::support::{Scratch, lanefold, root};
 
@@ -116,7 +116,7 @@ fn native_code_never_runs_where_a_choice_could_make_it_fault() {
         let function = &module.functions[0];
         let report = check::refines(function, function, &Options::default());
         assert!(report.hardware_inputs == 0 && report.not_run.is_some(), "{body}");
-        assert!(check::safe_input(&[function]).is_err(), "{body}");
+        assert!(timing::Subject::new(function, None).is_err(), "{body}");
     }
 }
 
@@ -142,6 +142,20 @@ exit:
 }";
     let function = &text::parse(source).unwrap().functions[0];
     assert_eq!(check::refines(function, function, &Options::default()).hardware_inputs, 4);
+}
+
+#[test]
+fn an_invalid_function_is_refused() {
+    let valid = text::parse(SWAPPED_LANE).unwrap().functions.remove(0);
+    let (mut edited, shuffle) = (valid.clone(), valid.insts().next().unwrap());
+    edited[shuffle].args.clear();
+    edited.mark_edited();
+    for invalid in [&edited, &Function::new("empty", &[], Type::Void)] {
+        for (source, target) in [(&valid, invalid), (invalid, &valid), (invalid, invalid)] {
+            assert!(matches!(verdict(source, target, true), Verdict::Unknown(Reason::Invalid(_))));
+        }
+        assert!(matches!(check::call(invalid, &[]), Err(CallError::Unknown(Reason::Invalid(_)))));
+    }
 }
 
 #[test]

@@ -435,6 +435,122 @@ define float @tgt_fpmath_dropped(float %a, float %b) {
   ret float %r
 }
 
+; A parameter that is not written is not initialised.
+; verdict: unknown
+define void @src_initializes(ptr %p) {
+  store i16 0, ptr %p
+  ret void
+}
+
+define void @tgt_initializes(ptr initializes((0, 4)) %p) {
+  store i16 0, ptr %p
+  ret void
+}
+
+; One that is excuses nothing.
+; verdict: wrong
+define void @src_initialized(ptr writeonly initializes((0, 4)) %p) {
+  store i32 0, ptr %p
+  ret void
+}
+
+define void @tgt_initialized(ptr writeonly initializes((0, 4)) %p) {
+  store i32 1, ptr %p
+  ret void
+}
+
+; A tail call may not reach the stack.
+; verdict: unknown
+define void @src_tail() {
+  %slot = alloca i32
+  call void @use(ptr %slot)
+  ret void
+}
+
+define void @tgt_tail() {
+  %slot = alloca i32
+  tail call void @use(ptr %slot)
+  ret void
+}
+
+; Without a stack there is none to reach.
+; verdict: proved
+define i32 @src_harmless_tail(i32 %x) {
+  call void @effect()
+  ret i32 %x
+}
+
+define i32 @tgt_harmless_tail(i32 %x) {
+  tail call void @effect()
+  ret i32 %x
+}
+
+; Poison does not become an argument that is returned.
+; verdict: tested
+define i32 @src_returned(i32 %x) {
+  ret i32 poison
+}
+
+define i32 @tgt_returned(i32 returned %x) {
+  ret i32 1
+}
+
+; A function may not stop taking null for an address.
+; verdict: tested
+define i32 @src_null(ptr %p) null_pointer_is_valid {
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+define i32 @tgt_null(ptr %p) {
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+; The caller relies on how a result is extended.
+; verdict: unknown
+define zeroext i8 @src_extension(i8 %x) {
+  ret i8 %x
+}
+
+define signext i8 @tgt_extension(i8 %x) {
+  ret i8 %x
+}
+
+; The attributes of a reduction's argument count.
+; verdict: wrong
+define i32 @src_reduced_range(<2 x i32> %x) {
+  %r = call i32 @llvm.vector.reduce.add.v2i32(<2 x i32> %x)
+  ret i32 %r
+}
+
+define i32 @tgt_reduced_range(<2 x i32> %x) {
+  %r = call i32 @llvm.vector.reduce.add.v2i32(<2 x i32> range(i32 0, 5) %x)
+  ret i32 %r
+}
+
+; So do those of a copy of nothing.
+; verdict: wrong
+define void @src_empty_copy(ptr %p, ptr %q) {
+  ret void
+}
+
+define void @tgt_empty_copy(ptr %p, ptr %q) {
+  call void @llvm.memmove.p0.p0.i64(ptr noundef %p, ptr %q, i64 0, i1 false)
+  ret void
+}
+
+; And those of a hint.
+; verdict: wrong
+define void @src_prefetch(ptr %p, ptr %q) {
+  ret void
+}
+
+define void @tgt_prefetch(ptr %p, ptr %q) {
+  call void @llvm.prefetch.p0(ptr noundef %p, i32 0, i32 0, i32 1)
+  ret void
+}
+
 ; A private copy may be readonly too.
 ; verdict: wrong
 define void @src_readonly_copy(ptr readonly byval(i32) %p) {
@@ -447,6 +563,7 @@ define void @tgt_readonly_copy(ptr readonly byval(i32) %p) {
 }
 
 declare void @effect()
+declare void @use(ptr)
 
 attributes #0 = { nounwind }
 

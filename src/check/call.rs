@@ -1,7 +1,7 @@
 //! Calls one function on given arguments, natively where that is safe.
 
 use super::argument::parameter_names;
-use super::concrete::{Chooser, Place, Run, Supply};
+use super::concrete::{Chooser, Place, Run, Seen, Supply};
 use super::input::{Buffer, Input, Kind, origin};
 use super::interpret::Stop;
 use super::native::Image;
@@ -59,9 +59,7 @@ pub fn call(function: &Function, arguments: &[Argument]) -> Result<Called, CallE
     }
     let jit = Jit::compile(&[function], Target::host()).map_err(|error| error.to_string());
     let image = jit.and_then(|jit| Image::after(&jit, 0, function, &input, &run));
-    let lane = |place, seen| {
-        image.as_ref().map_or(super::concrete::Seen::lane(&seen), |image| image.lane(place, &seen))
-    };
+    let lane = |place, seen: Seen| image.as_ref().map_or(seen.lane(), |image| image.lane(place, &seen));
     let at = |place| lane(place, run.at(place, &input));
     let lanes = (0..lane_types(function.result).count()).map(|index| at(Place::Result(index))).collect();
     let owning = names

@@ -51,7 +51,7 @@ use std::fmt;
 pub use argument::{Argument, Typed};
 pub use call::{CallError, Called, call};
 pub use counterexample::{Broken, Counterexample, Difference};
-pub use safe::{Pointer, SafeBuffer, SafeInput, safe_input};
+pub(crate) use safe::{Pointer, SafeBuffer, SafeInput, safe_input};
 
 use crate::ir::{Function, Symbol, VerifyError};
 use crate::target::Target;
@@ -125,7 +125,7 @@ pub enum Reason {
     /// The answer depends on this instruction, constant or type.
     #[error("{0} is not modelled")]
     Unmodelled(Symbol),
-    /// The two functions take or return different types.
+    /// The two functions take or return different types, or extend them differently.
     #[error("the signatures differ")]
     Signature,
     /// A data layout is big-endian.

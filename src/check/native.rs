@@ -84,27 +84,22 @@ impl<'a> Image<'a> {
         run: &Run,
     ) -> Result<Self, String> {
         is_safe(run, input)?;
-        let SafeInput { arguments, buffers, pointers } = SafeInput::new(function, input);
-        let result = vec![FILLER; function.layout.store_size(function.result).unwrap_or(0) as usize];
-        let mut parts = vec![(&arguments, ALIGN as usize), (&result, ALIGN as usize)];
-        parts.extend(buffers.iter().map(|buffer| (&buffer.bytes, buffer.align.bytes() as usize)));
+        let safe = SafeInput::new(function, input);
+        let result_size = function.layout.store_size(function.result).unwrap_or(0) as usize;
+        let mut parts = vec![(safe.arguments.len(), ALIGN as usize), (result_size, ALIGN as usize)];
+        parts.extend(safe.buffers.iter().map(|buffer| (buffer.bytes.len(), buffer.align.bytes() as usize)));
         let mut memory =
-            vec![FILLER; GAP + parts.iter().map(|(bytes, align)| bytes.len() + align + GAP).sum::<usize>()];
-        let (base, mut end) = (memory.as_mut_ptr().expose_provenance(), 0);
-        let place = |(bytes, align): (&Vec<u8>, usize)| {
+            vec![FILLER; GAP + parts.iter().map(|(size, align)| size + align + GAP).sum::<usize>()];
+        let (base, mut end) = (memory.as_ptr().addr(), 0);
+        let reserve = |(size, align): (usize, usize)| {
             let start = (base + end + GAP).next_multiple_of(align) - base;
-            end = start + bytes.len();
-            memory[start..end].copy_from_slice(bytes);
+            end = start + size;
             start
         };
-        let starts: Vec<_> = parts.into_iter().map(place).collect();
+        let starts: Vec<_> = parts.into_iter().map(reserve).collect();
         let (&[arguments_at, result_at], starts) =
             starts.split_first_chunk().expect("there are two parts or more");
-        for pointer in pointers {
-            let at = pointer.holder.map_or(arguments_at, |holder| starts[holder]) + pointer.at;
-            let address = (base + starts[pointer.buffer]).wrapping_add(pointer.offset);
-            memory[at..][..8].copy_from_slice(&address.to_le_bytes());
-        }
+        safe.place(&mut memory, arguments_at, starts);
         let before = memory.clone();
         let start = memory.as_mut_ptr();
         start.expose_provenance();
@@ -117,7 +112,7 @@ impl<'a> Image<'a> {
             before,
             after: memory,
             result: lanes.map(|(position, ty)| (8 * result_at + position, ty)).collect(),
-            result_bytes: result_at..result_at + result.len(),
+            result_bytes: result_at..result_at + result_size,
             origins: starts
                 .iter()
                 .enumerate()

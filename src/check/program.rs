@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashSet;
 
 use super::Reason;
 use crate::ir::{Attributes, Flags, Function, Op, Promise, Risks, Scalar, Slot, Type, Value};
@@ -28,6 +29,8 @@ pub(super) struct Program<'f> {
     pub promising: EntitySet<Value>,
     /// Everything that may break one of those.
     pub risks: Risks,
+    /// Whether it has a stack slot or a `byval` copy.
+    has_stack: bool,
     places: SecondaryMap<Value, Option<(u32, u32)>>,
 }
 
@@ -35,10 +38,8 @@ impl<'f> Program<'f> {
     /// Prepares functions that must have one signature.
     pub fn all(functions: &[&'f Function]) -> Result<Vec<Self>, Reason> {
         let programs = functions.iter().map(|function| Self::new(function)).collect::<Result<Vec<_>, _>>()?;
-        let alike = |[a, b]: &[Self; 2]| {
-            a.params().map(|(ty, _)| ty).eq(b.params().map(|(ty, _)| ty))
-                && a.function.result == b.function.result
-        };
+        let passing = |(ty, attributes): (Type, &Attributes)| (ty, attributes.extension);
+        let alike = |[a, b]: &[Self; 2]| a.signature().map(passing).eq(b.signature().map(passing));
         if programs.array_windows().all(alike) { Ok(programs) } else { Err(Reason::Signature) }
     }
 
@@ -79,7 +80,20 @@ impl<'f> Program<'f> {
                 risks |= promise.risks;
             }
         }
-        Ok(Self { original, function, constants, lanes, flags, annotated, promising, risks, places })
+        let has_stack = insts().any(|inst| matches!(function[inst].op, Op::Alloca(..)))
+            || function.attributes.values().any(|attributes| attributes.byval.is_some());
+        Ok(Self {
+            original,
+            function,
+            constants,
+            lanes,
+            flags,
+            annotated,
+            promising,
+            risks,
+            has_stack,
+            places,
+        })
     }
 
     /// Where the lanes of `value` lie in the row.
@@ -96,6 +110,27 @@ impl<'f> Program<'f> {
     /// The promises that are not modelled, of an instruction or else of the header.
     pub fn promises(&self, inst: Option<Value>) -> &[Promise] {
         self.function.promises.get(&inst).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether any run could break `promise`. Optimisers mark nearly every call `tail`.
+    pub fn is_breakable(&self, promise: &Promise) -> bool {
+        self.has_stack || promise.risks != Risks::STACK
+    }
+
+    /// Whether this header only repeats those promises of the source's that a single run cannot show kept.
+    pub fn keeps_header_of(&self, source: &Self) -> bool {
+        let repeated: FxHashSet<_> = source.promises(None).iter().collect();
+        let keeps = |((_, before), (_, after)): ((_, &Attributes), (_, &Attributes))| {
+            before.noalias >= after.noalias && before.byval == after.byval
+        };
+        source.signature().zip(self.signature()).all(keeps)
+            && source.function.null_is_valid <= self.function.null_is_valid
+            && self.promises(None).iter().all(|promise| repeated.contains(promise))
+    }
+
+    /// The type and the attributes of the result, and then of each parameter.
+    fn signature(&self) -> impl Iterator<Item = (Type, &Attributes)> {
+        [(self.function.result, self.attributes(Slot::Return))].into_iter().chain(self.params())
     }
 
     /// The type and the attributes of each parameter.

@@ -18,8 +18,7 @@ const ATTEMPTS: usize = 32;
 const MAX_ALIGN: u64 = 1 << 12;
 
 /// An input on which the interpreter has shown a run to be defined, in bounds and finite, whichever
-/// way its choices fall. Whoever places the buffers in memory fills in the pointers, and keeps
-/// the buffers in their order.
+/// way its choices fall. Whoever [places](Self::place) it keeps the buffers in their order.
 #[derive(Clone, Debug)]
 pub struct SafeInput {
     /// The arguments, packed.
@@ -98,6 +97,23 @@ pub(super) fn is_safe(run: &Run, input: &Input) -> Result<(), String> {
 }
 
 impl SafeInput {
+    /// Writes the arguments and the buffers at these positions, and fills in the pointers.
+    pub fn place(&self, memory: &mut [u8], arguments: usize, buffers: &[usize]) {
+        let base = memory.as_mut_ptr().expose_provenance();
+        let mut write = |at: usize, bytes: &[u8]| memory[at..][..bytes.len()].copy_from_slice(bytes);
+        write(arguments, &self.arguments);
+        for (&at, buffer) in buffers.iter().zip(&self.buffers) {
+            write(at, &buffer.bytes);
+        }
+        for pointer in &self.pointers {
+            let address = (base + buffers[pointer.buffer]).wrapping_add(pointer.offset);
+            write(
+                pointer.holder.map_or(arguments, |holder| buffers[holder]) + pointer.at,
+                &address.to_le_bytes(),
+            );
+        }
+    }
+
     /// The bytes of `input`. A poison lane holds bits that mean nothing.
     pub(super) fn new(function: &Function, input: &Input) -> Self {
         let packed = function.packed_arguments();

@@ -208,7 +208,9 @@ impl Sampler {
             (Style::Small, _) => whole(self.rng.i64(-4..9)),
             (Style::Uniform(seed), _) => {
                 let own = std::mem::replace(&mut self.rng, Rng::with_seed(seed));
-                (self.special(scalar), self.rng = own).0
+                let bits = self.special(scalar);
+                self.rng = own;
+                bits
             }
             (Style::Tame, Some(format)) => format.encode(1.0 + self.rng.f64()),
             (Style::Tame, None) => self.rng.u128(..=scalar.ones()).max((scalar != Scalar::BOOL).into()),
@@ -258,13 +260,8 @@ impl Sampler {
         let near = match rng.u8(..12) {
             0 => bits.wrapping_add(1),
             1 => bits.wrapping_sub(1),
-            2 => {
-                if ty.is_float() {
-                    bits ^ sign
-                } else {
-                    bits.wrapping_neg()
-                }
-            }
+            2 if ty.is_float() => bits ^ sign,
+            2 => bits.wrapping_neg(),
             _ => bits,
         };
         near & ty.ones()

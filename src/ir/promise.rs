@@ -13,6 +13,8 @@ pub struct Promise {
     pub digest: u64,
     /// The parameter or the argument that it is about, if it is about one.
     pub position: Option<u32>,
+    /// How many bytes from that pointer it speaks of, if it says.
+    pub extent: u32,
     /// What may break it. A run that returns, calls nothing and does none of this has kept it.
     pub risks: Risks,
 }
@@ -43,8 +45,12 @@ bitflags::bitflags! {
         const FOLLOWS = 1 << 9;
         /// Relying on the exact result of this instruction.
         const ROUNDS = 1 << 10;
+        /// Letting a callee reach the function's stack.
+        const STACK = 1 << 11;
+        /// Leaving a byte of the extent unwritten.
+        const SKIPS = 1 << 12;
         /// Anything.
-        const ALWAYS = 1 << 11;
+        const ALWAYS = 1 << 13;
 
         /// Any read that the caller could notice.
         const READS = Self::READS_ARGUMENT.bits() | Self::READS_OTHER.bits();

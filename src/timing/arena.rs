@@ -5,7 +5,7 @@
 
 use super::Subject;
 use super::harness::{LINE, Loop};
-use crate::check::{SafeBuffer, SafeInput};
+use crate::check::SafeBuffer;
 use crate::ir::Path;
 
 pub(super) struct Arena {
@@ -49,7 +49,7 @@ impl Arena {
             let buffers: Vec<usize> =
                 input.buffers.iter().map(|it| reserve(it.bytes.len(), align(it))).collect();
             for slot in (copy..slots).step_by(copies) {
-                place(input, &mut bytes, ring + slot * stride, &buffers);
+                input.place(&mut bytes, ring + slot * stride, &buffers);
             }
         }
         let shape =
@@ -61,23 +61,6 @@ impl Arena {
     pub fn addresses(&mut self) -> [u64; 2] {
         let base = self.bytes.as_mut_ptr().expose_provenance();
         [self.ring, self.result].map(|offset| (base + offset) as u64)
-    }
-}
-
-/// Writes the arguments and the buffers of `input` at these positions, and fills in its pointers.
-fn place(input: &SafeInput, memory: &mut [u8], arguments: usize, buffers: &[usize]) {
-    let base = memory.as_mut_ptr().expose_provenance();
-    let mut write = |at: usize, bytes: &[u8]| memory[at..][..bytes.len()].copy_from_slice(bytes);
-    write(arguments, &input.arguments);
-    for (&at, buffer) in buffers.iter().zip(&input.buffers) {
-        write(at, &buffer.bytes);
-    }
-    for pointer in &input.pointers {
-        let address = (base + buffers[pointer.buffer]).wrapping_add(pointer.offset);
-        write(
-            pointer.holder.map_or(arguments, |holder| buffers[holder]) + pointer.at,
-            &address.to_le_bytes(),
-        );
     }
 }
 

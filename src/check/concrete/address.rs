@@ -7,8 +7,6 @@ use super::{Concrete, Datum};
 use crate::check::input::{GAP, Kind};
 use crate::ir::{LaneOp, Operation, Scalar};
 
-pub(super) const SEES_ADDRESS: &str = "it depends on the value of an address";
-
 /// What a lane has to do with an address.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Provenance {
@@ -91,7 +89,9 @@ impl Concrete<'_> {
             }
             _ => Option::None,
         };
-        self.trace.unportable = self.trace.unportable.or(known.is_none().then_some(SEES_ADDRESS));
+        if known.is_none() {
+            self.trace.see_address();
+        }
         known.unwrap_or_default()
     }
 

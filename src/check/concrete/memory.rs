@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::address::{Basis, Provenance, SEES_ADDRESS, keeps_pointers_whole};
+use super::address::{Basis, Provenance, keeps_pointers_whole};
 use super::risk::Event;
 use super::{Datum, DoubtId, Trace};
 use crate::check::input::{Buffer, Byte, Input, Kind, locate, origin};
@@ -28,7 +28,7 @@ pub(in crate::check) enum Supply<'a> {
 }
 
 enum Local {
-    Stack(u64),
+    Stack(u64, Align),
     /// A constant that the source does not use.
     Constant(Arc<Global>),
 }
@@ -94,12 +94,12 @@ impl<'a> Memory<'a> {
         }
     }
 
-    pub fn alloca(&mut self, size: u64, trace: &mut Trace) -> Datum {
+    pub fn alloca(&mut self, size: u64, align: Align, trace: &mut Trace) -> Datum {
         self.stack = self.stack.saturating_add(size);
         if self.stack > MAX_STACK {
             trace.unportable = Some("it needs more than 256 KiB of stack");
         }
-        self.add_local(Local::Stack(size))
+        self.add_local(Local::Stack(size, align))
     }
 
     fn add_local(&mut self, local: Local) -> Datum {
@@ -130,7 +130,7 @@ impl<'a> Memory<'a> {
     /// Whether `object` holds `range`, once it has grown if it may.
     fn holds(&mut self, object: usize, range: Range<i64>) -> bool {
         let size = match (self.local(object), self.as_global(object)) {
-            (Some(&Local::Stack(size)), _) => Some(size),
+            (Some(&Local::Stack(size, _)), _) => Some(size),
             (_, global) => global.and_then(|global| global.size),
         };
         if size.is_some_and(|size| range.start < 0 || range.end as u64 > size) {
@@ -152,10 +152,29 @@ impl<'a> Memory<'a> {
         self.holds(object, start.min(end)..start.max(end))
     }
 
-    pub fn note_alignment(&mut self, pointer: Datum, align: Align) {
-        if let Some(buffer) = self.place(pointer).and_then(|(object, _)| self.growing(object)) {
+    /// Notes that the run relies on the alignment of an object, which here is greater than any asked for.
+    pub fn note_alignment(&mut self, pointer: Datum, align: Align, trace: &mut Trace) {
+        let Some((object, _)) = self.place(pointer) else { return };
+        let declared = match self.local(object) {
+            Some(&Local::Stack(_, declared)) => Some(declared),
+            _ => self.as_global(object).map(|global| global.align),
+        };
+        if declared.is_some_and(|declared| declared < align) {
+            trace.unportable = Some("it needs more alignment than a stack slot or a global has");
+        }
+        if let Some(buffer) = self.growing(object) {
             buffer.align = buffer.align.max(align);
         }
+    }
+
+    /// Whether there is an object whose address the caller does not choose.
+    pub fn has_own_objects(&self) -> bool {
+        !self.locals.is_empty()
+            || self
+                .input()
+                .buffers
+                .iter()
+                .any(|buffer| matches!(buffer.kind, Kind::Global(_) | Kind::Private))
     }
 
     /// Nobody knows what a declared function does to memory, so no store may come before it, and no
@@ -214,8 +233,8 @@ impl<'a> Memory<'a> {
         if self.as_global(object).is_some_and(|global| global.contents.is_none()) {
             trace.unportable = Some("it uses a global that is not a constant");
         }
+        self.note_alignment(pointer, align, trace);
         if let Some(buffer) = self.growing(object) {
-            buffer.align = buffer.align.max(align);
             buffer.note_access(ty);
         }
         Ok((object, offset))
@@ -238,7 +257,7 @@ impl<'a> Memory<'a> {
         for offset in start..start + access.size as i64 {
             let written = self.written.get(&origin(object).wrapping_add_signed(offset)).copied();
             bytes.push(written.unwrap_or_else(|| match self.local(object) {
-                Some(Local::Stack(_)) => Datum::UNDEF,
+                Some(Local::Stack(..)) => Datum::UNDEF,
                 Some(Local::Constant(global)) => Datum::sure(
                     global.contents.as_ref().map_or(0, |contents| contents[offset as usize].into()),
                 ),
@@ -250,7 +269,7 @@ impl<'a> Memory<'a> {
         if addresses > 0
             && (!keeps_pointers_whole(bytes, start) || access.ty != Type::Void && addresses > 8 * pointers())
         {
-            trace.unportable = Some(SEES_ADDRESS);
+            trace.see_address();
         }
         self.check_noalias(access)
     }
@@ -298,7 +317,7 @@ impl<'a> Memory<'a> {
             return Err(Stop::Undefined("a store to memory that is read-only"));
         }
         if !keeps_pointers_whole(bytes, offset) {
-            trace.unportable = Some(SEES_ADDRESS);
+            trace.see_address();
         }
         self.written.extend((origin(object).wrapping_add_signed(offset)..).zip(bytes.iter().copied()));
         self.check_noalias(access)

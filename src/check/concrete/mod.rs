@@ -6,6 +6,7 @@ mod lanewise;
 mod memory;
 mod risk;
 mod run;
+mod trace;
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -15,13 +16,14 @@ pub(super) use memory::Supply;
 pub(super) use run::{Place, Run, Seen};
 use rustc_hash::FxBuildHasher;
 
-use self::address::{Provenance, SEES_ADDRESS};
+use self::address::Provenance;
 use self::memory::Memory;
 use self::risk::Event;
+use self::trace::Trace;
 use super::interpret::{Access, Domain, Site, Stop};
 use super::program::lane_types;
 use crate::ir::{
-    Align, Effects, Flags, Global, Lane, LaneOp, Op, Opaque, Operation, Promise, Risks, Scalar, Symbol, Type,
+    Align, Effects, Flags, Global, Lane, LaneOp, Op, Opaque, Operation, Promise, Risks, Scalar, Type,
     ValueData,
 };
 
@@ -69,33 +71,6 @@ pub(super) struct Choice {
     pub value: u128,
 }
 
-/// What a run notes on its way.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Trace {
-    doubts: Vec<Doubt>,
-    /// The fickle lanes that have been used.
-    used: rustc_hash::FxHashSet<DoubtId>,
-    pub choices: Vec<Choice>,
-    /// If other choices might lead to undefined behaviour, those that matter.
-    pub fragile: Option<ChoiceSet>,
-    /// Whether other choices might change an address, a divisor or a branch.
-    pub steered: bool,
-    /// Whether the language allows behaviour that no other values of `choices` give.
-    pub inexact: bool,
-    /// Why native code would not do the same.
-    pub unportable: Option<&'static str>,
-    /// Whether it has related addresses in two buffers, so that native code needs a gap between them.
-    pub needs_gaps: bool,
-    /// Something whose value the run made up, so that a mismatch may be its own doing.
-    pub assumed: Option<Symbol>,
-    /// The calls to declared functions, by name and digest.
-    pub calls: Vec<(Symbol, u128)>,
-    call_arguments: Vec<(Datum, Scalar)>,
-    log: Vec<Event>,
-    /// The work done, in lanes.
-    pub steps: u64,
-}
-
 struct Concrete<'a> {
     chooser: Chooser<'a>,
     memory: Memory<'a>,
@@ -118,62 +93,6 @@ impl Chooser<'_> {
 
 fn noise(seed: impl std::hash::Hash) -> u128 {
     fastrand::Rng::with_seed(FxBuildHasher.hash_one(seed)).u128(..)
-}
-
-impl Trace {
-    fn new() -> Self {
-        let (poison, undef) = (u128::MAX, u128::MAX);
-        let none = Doubt::default();
-        Self { doubts: vec![none, Doubt { poison, ..none }, Doubt { undef, ..none }], ..Self::default() }
-    }
-
-    fn doubt(&self, lane: Datum) -> Doubt {
-        self.doubts[lane.doubt.0 as usize]
-    }
-
-    fn doubtful(&mut self, bits: u128, doubt: Doubt) -> Datum {
-        if doubt.is_surely_poison() {
-            return Datum::POISON;
-        }
-        if doubt.unsure() == 0 {
-            return Datum::sure(bits);
-        }
-        self.doubts.push(doubt);
-        Datum { doubt: DoubtId(self.doubts.len() as u32 - 1), ..Datum::sure(bits) }
-    }
-
-    /// Notes that a lane is cut up or put together, which is `harmless` unless it holds an address as a number.
-    fn note_parts(&mut self, harmless: bool) {
-        if !harmless {
-            self.unportable = Some(SEES_ADDRESS);
-        }
-    }
-
-    /// Notes that whether the run is defined depends on a lane with this doubt.
-    fn hinge_on(&mut self, doubt: &Doubt) {
-        *self.fragile.get_or_insert_default() |= doubt.choices;
-        self.inexact |= doubt.vague || doubt.fickle;
-    }
-
-    /// Notes that `lane` serves as an address, a divisor or a condition.
-    fn steer_by(&mut self, lane: Datum) {
-        let doubt = self.doubt(lane);
-        if doubt.unsure() != 0 {
-            self.hinge_on(&doubt);
-            self.steered = true;
-        }
-    }
-
-    fn require(&mut self, lane: Datum, fault: &'static str) -> Result<(), Stop> {
-        if lane.doubt == DoubtId::NONE {
-            return Ok(());
-        }
-        let doubt = self.doubt(lane);
-        if doubt.may_poison || doubt.fickle {
-            self.hinge_on(&doubt);
-        }
-        if doubt.poison | doubt.undef == 0 { Ok(()) } else { Err(Stop::Undefined(fault)) }
-    }
 }
 
 impl Domain for Concrete<'_> {
@@ -279,7 +198,10 @@ impl Domain for Concrete<'_> {
         {
             log.push(Event::Risk(Risks::OVERLAPS, None));
         }
-        log.push(Event::Promise(promise, if let [pointer] = pointers { object(pointer) } else { None }));
+        log.push(Event::Promise(
+            promise,
+            if let [pointer] = pointers { self.memory.place(*pointer) } else { None },
+        ));
     }
 
     fn size(&mut self, lane: Datum) -> Result<Option<u64>, Stop> {
@@ -309,13 +231,13 @@ impl Domain for Concrete<'_> {
         if align == Align::BYTE {
             return pointer;
         }
-        self.memory.note_alignment(pointer, align);
+        self.memory.note_alignment(pointer, align, &mut self.trace);
         let holds = self.derived(pointer.bits.is_multiple_of(align.bytes().into()).into(), pointer);
         self.guard(pointer, holds)
     }
 
-    fn alloca(&mut self, _: &ValueData, size: u64, _: Align) -> Result<Datum, Stop> {
-        Ok(self.memory.alloca(size, &mut self.trace))
+    fn alloca(&mut self, _: &ValueData, size: u64, align: Align) -> Result<Datum, Stop> {
+        Ok(self.memory.alloca(size, align, &mut self.trace))
     }
 
     fn load(&mut self, access: Access<Datum>, bytes: &mut Vec<Datum>) -> Result<(), Stop> {

@@ -13,8 +13,8 @@ pub(super) type Promises = IndexSet<Promise, FxBuildHasher>;
 
 #[derive(Clone, Debug)]
 pub(super) enum Event {
-    /// A promise is made, about this object if it is about one.
-    Promise(Promise, Option<usize>),
+    /// A promise is made, about this offset of this object if it is about one pointer.
+    Promise(Promise, Option<(usize, i64)>),
     /// The next access is made under a promise with this digest.
     Tag(u64),
     Access {
@@ -61,6 +61,13 @@ impl History {
         self.take(Risks::OUTLIVES, is_stale || self.is_dead);
     }
 
+    /// The risks that have been taken with a promise about `extent` bytes from `start`.
+    fn risks(&self, start: i64, extent: u32) -> Risks {
+        let is_written = |offset| self.bytes.get(&offset).is_some_and(|byte| byte.written.is_some());
+        let is_filled = (start..start.saturating_add(extent.into())).all(is_written);
+        if is_filled { self.risks } else { self.risks | Risks::SKIPS }
+    }
+
     fn take(&mut self, risk: Risks, is_taken: bool) {
         if is_taken {
             self.risks |= risk;
@@ -75,9 +82,9 @@ pub(super) fn at_risk(log: impl Iterator<Item = Event>, visible: impl Fn(usize) 
     let (mut made, mut next_tag) = (IndexSet::<_, FxBuildHasher>::default(), 0u64);
     for event in log {
         match event {
-            Event::Promise(promise, object) => {
-                made.insert((promise, object));
-                if let Some(object) = object.filter(|_| promise.risks.contains(Risks::OUTLIVES)) {
+            Event::Promise(promise, place) => {
+                made.insert((promise, place));
+                if let Some((object, _)) = place.filter(|_| promise.risks.contains(Risks::OUTLIVES)) {
                     objects.entry(object).or_default().mark(promise.risks);
                 }
             }
@@ -92,11 +99,12 @@ pub(super) fn at_risk(log: impl Iterator<Item = Event>, visible: impl Fn(usize) 
         }
     }
     let anywhere = objects.values().map(|history| history.risks).collect();
-    let taken = |object: Option<usize>| match object {
-        Some(object) => objects.get(&object).map_or(Risks::empty(), |history| history.risks),
-        None => anywhere,
-    };
-    let risked =
-        made.into_iter().filter(|&(promise, object)| promise.risks.intersects(taken(object) | everywhere));
-    risked.map(|(promise, _)| promise).collect()
+    let untouched = History::default();
+    made.retain(|&(promise, place)| {
+        let taken = place.map_or(anywhere, |(object, start)| {
+            objects.get(&object).unwrap_or(&untouched).risks(start, promise.extent)
+        });
+        promise.risks.intersects(taken | everywhere)
+    });
+    made.into_iter().map(|(promise, _)| promise).collect()
 }

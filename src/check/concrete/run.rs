@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::address::{Basis, Provenance, SEES_ADDRESS};
+use super::address::{Basis, Provenance};
 use super::memory::{Memory, initial};
 use super::risk::{self, Event, Promises};
 use super::{Chooser, Concrete, Datum, Doubt, DoubtId, Supply, Trace};
@@ -73,7 +73,15 @@ impl Run {
         let lanes = arguments.and_then(|arguments| follow(program, &mut interpreter, &arguments, fuel));
         let result = lanes.map(|lanes| lanes.into_iter().zip(lane_types(program.function.result)).collect());
         let Interpreter { domain, lanes: row, .. } = interpreter;
-        Self { result, written: domain.memory.written, row, trace: domain.trace }
+        let (has_own_objects, buffers) =
+            (domain.memory.has_own_objects(), domain.memory.input().buffers.len());
+        let mut run = Self { result, written: domain.memory.written, row, trace: domain.trace };
+        if has_own_objects
+            && (run.trace.sees_address || run.shown_objects(buffers).any(|object| object >= buffers))
+        {
+            run.trace.assumed = Some("the address of a stack slot or a global".into());
+        }
+        run
     }
 
     /// Why the run did not return.
@@ -118,14 +126,23 @@ impl Run {
                 None => Risks::empty(),
             }
         };
-        let is_shown =
-            |address: u64| locate(address.into()).is_some_and(|(object, _)| object < input.buffers.len());
-        let stored = self.written.iter().filter(|(address, _)| is_shown(**address)).map(|(_, byte)| byte);
-        let shown = self.result.iter().flatten().map(|(lane, _)| lane).chain(stored);
-        let escaped = shown.filter_map(|lane| lane.provenance.object()).map(Some);
-        let escaped = escaped.chain((self.trace.unportable == Some(SEES_ADDRESS)).then_some(None));
+        let escaped =
+            self.shown_objects(input.buffers.len()).map(Some).chain(self.trace.sees_address.then_some(None));
         let escapes = escaped.map(|object| Event::Risk(Risks::ESCAPES, object));
         risk::at_risk(self.trace.log.iter().cloned().chain(escapes), visible)
+    }
+
+    /// The objects whose addresses it has returned, or stored in one of the first `buffers` objects.
+    fn shown_objects(&self, buffers: usize) -> impl Iterator<Item = usize> {
+        let is_shown = move |address: u64| locate(address.into()).is_some_and(|(object, _)| object < buffers);
+        let stored =
+            self.written.iter().filter(move |(address, _)| is_shown(**address)).map(|(_, byte)| byte);
+        self.result
+            .iter()
+            .flatten()
+            .map(|(lane, _)| lane)
+            .chain(stored)
+            .filter_map(|lane| lane.provenance.object())
     }
 
     /// A promise of this run that `source` does not make.

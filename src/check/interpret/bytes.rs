@@ -49,11 +49,11 @@ impl<D: Domain> Interpreter<'_, D> {
 
     /// Runs a `memcpy` or a `memset`.
     pub(super) fn fill(&mut self, inst: Value, routine: Routine, size: u64) -> Result<(), Stop> {
+        let (to, from) = (self.argument(inst, 0)?[0], self.argument(inst, 1)?[0]);
         if size == 0 {
             return Ok(());
         }
         let size = checked_size(Some(size))?;
-        let (to, from) = (self.argument(inst, 0)?[0], self.argument(inst, 1)?[0]);
         let access = |pointer, position| {
             let align = self.program.attributes(Slot::Argument(inst, position)).align;
             Access { pointer, size, align, ty: Type::Void }

@@ -44,8 +44,8 @@ impl<D: Domain> Interpreter<'_, D> {
         Ok(())
     }
 
-    pub(super) fn reduce(&mut self, data: &ValueData, op: LaneOp) -> Result<(), Stop> {
-        let mut lanes: Vec<_> = data.args.iter().flat_map(|&arg| self.get(arg)).copied().collect();
+    pub(super) fn reduce(&mut self, inst: Value, op: LaneOp) -> Result<(), Stop> {
+        let (data, mut lanes) = (&self.function[inst], self.arguments(inst)?.concat());
         let operation = Operation::plain(op, lane_type(data.ty)).with(data.flags);
         if !matches!(op, LaneOp::FAdd | LaneOp::FMul) || data.flags.contains(Flags::REASSOC) {
             self.domain.reorder(&mut lanes);

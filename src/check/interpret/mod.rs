@@ -87,7 +87,8 @@ impl<'p, D: Domain> Interpreter<'p, D> {
                     self.phi(data, own)?;
                     self.finish(inst)?;
                 }
-                Op::Hint | Op::Debug => {}
+                Op::Hint => drop(self.arguments(inst)?),
+                Op::Debug => {}
                 _ => self.step(inst)?,
             }
         }
@@ -165,7 +166,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
                 let field = self.function[args[0]].ty.lanes_at(path).expect("the verifier checks paths");
                 self.result.extend(&self.lanes[place(args[0])][field]);
             }
-            Op::Reduce(op) => self.reduce(data, *op)?,
+            Op::Reduce(op) => self.reduce(inst, *op)?,
             Op::Bitcast => self.bitcast(args[0], data.ty),
             Op::Load(align) => self.load(args[0], data.ty, *align)?,
             Op::Store(align) => self.store(args[0], args[1], *align)?,
@@ -177,7 +178,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
                 let condition = self.get(args[0])[0];
                 let held = self.domain.guard(condition, condition);
                 self.domain.require(held, "a failed `assume`")?;
-                (1..args.len()).try_for_each(|position| self.argument(inst, position).map(drop))?;
+                self.arguments(inst)?;
             }
             Op::Opaque(opaque) => self.opaque(inst, opaque)?,
             op => unreachable!("{op:?} is expanded, or run by the caller"),
@@ -197,10 +198,8 @@ impl<'p, D: Domain> Interpreter<'p, D> {
                 self.fill(inst, routine, size)
             };
         }
+        let operands = self.arguments(inst)?;
         if opaque.is_lanewise {
-            let operands: Result<Vec<_>, _> =
-                (0..data.args.len()).map(|position| self.argument(inst, position)).collect();
-            let operands = operands?;
             for (index, ty) in lane_types(data.ty).enumerate() {
                 let args: SmallVec<[_; 4]> =
                     operands.iter().map(|lanes| lanes[index % lanes.len()]).collect();
@@ -208,10 +207,8 @@ impl<'p, D: Domain> Interpreter<'p, D> {
             }
             return Ok(());
         }
-        let mut lanes = Vec::new();
-        for (position, &arg) in data.args.iter().enumerate() {
-            lanes.extend(self.argument(inst, position)?.into_iter().zip(lane_types(self.function[arg].ty)));
-        }
+        let types = data.args.iter().flat_map(|&arg| lane_types(self.function[arg].ty));
+        let lanes: Vec<_> = operands.into_iter().flatten().zip(types).collect();
         self.result = self.domain.opaque(opaque, &lanes, data.ty)?;
         Ok(())
     }

@@ -23,7 +23,7 @@ impl<D: Domain> Interpreter<'_, D> {
             Op::MemCopy(size) | Op::MemSet(size) => Some(size),
             _ => None,
         });
-        for promise in self.program.promises(inst) {
+        for promise in self.program.promises(inst).iter().filter(|it| self.program.is_breakable(it)) {
             let operands = match (data, promise.position) {
                 (Some(data), None) if matches!(data.op, Op::Store(_)) => &data.args[1..],
                 (Some(data), None) => &data.args[..],
@@ -61,6 +61,11 @@ impl<D: Domain> Interpreter<'_, D> {
     /// The lanes that a call receives at `position`.
     pub(super) fn argument(&mut self, call: Value, position: usize) -> Result<Vec<D::Lane>, Stop> {
         self.honour(Slot::Argument(call, position as u32), self.function[call].args[position])
+    }
+
+    /// The lanes that a call receives at each position.
+    pub(super) fn arguments(&mut self, call: Value) -> Result<Vec<Vec<D::Lane>>, Stop> {
+        (0..self.function[call].args.len()).map(|position| self.argument(call, position)).collect()
     }
 
     /// The lanes that the caller receives when `value` is returned.

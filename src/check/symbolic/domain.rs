@@ -12,7 +12,7 @@ use super::Context;
 use super::hazard::Hazard;
 use super::memory::Memory;
 use super::sets::Set;
-use super::term::{Head, Rank, Slot, Term};
+use super::term::{Head, Rank, StackSlot, Term};
 use crate::check::interpret::{Access, Domain, Site, Stop};
 use crate::check::program::lane_types;
 use crate::ir::{
@@ -66,7 +66,7 @@ pub(super) struct Symbolic<'c, 'p> {
     pub checkpoints: Vec<Checkpoint>,
     /// How many choices have been made.
     pub choices: u32,
-    slots: FxHashMap<Slot, u32>,
+    slots: FxHashMap<StackSlot, u32>,
 }
 
 impl<'c, 'p> Symbolic<'c, 'p> {
@@ -182,7 +182,8 @@ impl Domain for Symbolic<'_, '_> {
     }
 
     fn slice(&mut self, lane: Symbol, start: u32, width: u32) -> Symbol {
-        Symbol { value: self.context.terms.slice(lane.value, start, width), ..lane }
+        let whole = self.cut(lane.value, Some(start));
+        Symbol { value: self.context.terms.slice(whole, start, width), ..lane }
     }
 
     fn concat(&mut self, parts: &[(Symbol, u32)]) -> Symbol {
@@ -267,10 +268,10 @@ impl Domain for Symbolic<'_, '_> {
     }
 
     fn alloca(&mut self, inst: &ValueData, size: u64, align: Align) -> Result<Symbol, Stop> {
-        let slot = Slot { name: inst.name.clone(), size, align, number: 0 };
+        let slot = StackSlot { name: inst.name.clone(), size, align, number: 0 };
         let count = self.slots.entry(slot.clone()).or_default();
         *count += 1;
-        let slot = Slot { number: *count - 1, ..slot };
+        let slot = StackSlot { number: *count - 1, ..slot };
         Ok(self.sure(Head::Alloca(slot.into()), 64))
     }
 

@@ -6,10 +6,9 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use super::sets::{Set, Sets};
-use super::term::Term;
+use super::term::{Operands, Term};
 use crate::ir::{Align, Effects, Flags, Operation};
 
 /// The most hazards that all implications of one attempt at a proof may look at.
@@ -22,7 +21,7 @@ pub(super) enum Hazard {
     /// This condition holds, and so does this set.
     When(Term, Set),
     /// This operation, which has at most one flag, gives poison on these operands.
-    Breaks(Operation, SmallVec<[Term; 4]>),
+    Breaks(Operation, Operands),
     /// This term has undef bits.
     Undef(Term),
     /// Adding this many bytes to this pointer breaks this flag of `getelementptr`.
@@ -35,7 +34,7 @@ pub(super) enum Hazard {
     Misaligned(Term, u64, Align),
     /// The promise with this digest is broken by an access with these effects and this size. The terms
     /// are the moment, and then the pointers.
-    Broken(u64, Effects, Option<u64>, SmallVec<[Term; 4]>),
+    Broken(u64, Effects, Option<u64>, Operands),
 }
 
 #[derive(Default)]

@@ -10,10 +10,12 @@
 //! | step | modules |
 //! | --- | --- |
 //! | what a lane is | `term`, `normal`, `parts`, `hazard`, `sets` |
-//! | what an instruction does | `domain`, `lanewise`, `memory` |
+//! | what an instruction does | `domain`, `lanewise`, `choice`, `memory`, `bounds` |
 //! | what a function does | `execute` |
 //! | what to compare with what | `phis`, `guess` |
 
+mod bounds;
+mod choice;
 mod domain;
 mod execute;
 mod guess;
@@ -26,19 +28,19 @@ mod phis;
 mod sets;
 mod term;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use self::choice::Precedents;
 use self::domain::Side;
 use self::execute::{Execution, execute};
 use self::hazard::Hazards;
-use self::lanewise::Precedents;
 use self::memory::Writes;
 use self::phis::{Classes, Obligation};
 use self::sets::Set;
 use self::term::{Form, Head, Rank, Term, Terms};
 use super::interpret::Stop;
 use super::program::{Program, lane_types};
-use crate::ir::{Attributes, Cfg, Effects, Op, Risks, Slot};
+use crate::ir::{Attributes, Cfg, Effects, Op, Risks};
 
 /// The most terms and operands of one attempt, which then take about a gigabyte.
 const MAX_SIZE: usize = 1 << 24;
@@ -79,7 +81,7 @@ struct Context<'p> {
 /// Whether `target` is shown to refine `source`, which has the same signature.
 pub(super) fn proves(source: &Program, target: &Program) -> bool {
     let programs = [source, target];
-    if !keeps_header(source, target) {
+    if !target.keeps_header_of(source) {
         return false;
     }
     let cfgs = programs.map(|program| Cfg::new(&program.function));
@@ -99,18 +101,6 @@ pub(super) fn proves(source: &Program, target: &Program) -> bool {
             context.suits_pairing() && context.prove().unwrap_or(false)
         })
     })
-}
-
-/// Whether the target's header only repeats those of the source's promises that give no hazard.
-fn keeps_header(source: &Program, target: &Program) -> bool {
-    let keeps = |((_, before), (_, after)): ((_, &Attributes), (_, &Attributes))| {
-        before.noalias >= after.noalias && before.byval == after.byval
-    };
-    let repeated: FxHashSet<_> = source.promises(None).iter().collect();
-    source.params().zip(target.params()).all(keeps)
-        && source.attributes(Slot::Return).noalias >= target.attributes(Slot::Return).noalias
-        && source.function.null_is_valid <= target.function.null_is_valid
-        && target.promises(None).iter().all(|promise| repeated.contains(promise))
 }
 
 /// Whether a write through a parameter with these attributes could break the target's `readonly`

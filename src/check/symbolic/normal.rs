@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::term::{Form, Head, Term, Terms};
+use super::term::{Form, Head, Operands, Term, Terms};
 use crate::ir::{Evaluation, IntPredicate, LaneOp, Operation, Scalar};
 
 /// The most different operands that a flattened operation has, which bounds the cost of adding one.
@@ -59,7 +59,7 @@ impl Terms {
     }
 
     /// The operation and its operands, with the first two in order if they may change places.
-    pub fn oriented(&self, operation: Operation, args: &[Term]) -> (Operation, SmallVec<[Term; 4]>) {
+    pub fn oriented(&self, operation: Operation, args: &[Term]) -> (Operation, Operands) {
         let mut args = SmallVec::from_slice(args);
         match operation.op.swapped() {
             Some(op) if (self.order(args[0]), rank_of(operation.op)) > (self.order(args[1]), rank_of(op)) => {

@@ -16,6 +16,8 @@ use crate::ir::{Align, Global, LaneOp, Operation, Symbol};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Term(u32);
 
+pub(super) type Operands = SmallVec<[Term; 4]>;
+
 /// The position of a block in reverse postorder, which pairs the blocks of the two functions.
 pub(super) type Rank = u32;
 
@@ -30,7 +32,7 @@ pub(super) enum Head {
     Global(Arc<Global>),
     /// An opaque constant.
     Spelled(Symbol),
-    Alloca(Arc<Slot>),
+    Alloca(Arc<StackSlot>),
     /// The lanes of a loop's `phi`s in the class with this number.
     Phi(Rank, u32),
     /// Whether the first block was entered from the second.
@@ -69,7 +71,7 @@ pub(super) enum Head {
 
 /// What tells a stack slot from the others, even if some are removed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Slot {
+pub(super) struct StackSlot {
     pub name: Option<SmolStr>,
     pub size: u64,
     pub align: Align,
@@ -80,7 +82,7 @@ pub(super) struct Slot {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Node {
     pub head: Head,
-    pub args: SmallVec<[Term; 4]>,
+    pub args: Operands,
     pub width: u32,
 }
 
@@ -93,6 +95,8 @@ pub(super) struct Traits {
     pub rank: Rank,
     /// Whether it may come from undef, so that two uses of it need not agree.
     pub fickle: bool,
+    /// Whether it is computed from an undef of the target's.
+    pub whimsical: bool,
     /// Whether it uses a choice that is not yet made.
     pub open: bool,
 }
@@ -161,6 +165,7 @@ impl Terms {
             traits.rank = traits.rank.max(part.rank);
             traits.fickle |= part.fickle;
             traits.open |= part.open;
+            traits.whimsical |= part.whimsical;
         }
         traits.shape = match *head {
             Head::Undef | Head::Whim(..) | Head::Frozen(..) | Head::Open(_) if args.is_empty() => Self::WILD,
@@ -181,6 +186,7 @@ impl Terms {
             Head::Edge(rank, _) | Head::Frozen(rank, _) => (rank, false),
             _ => (traits.rank, traits.fickle),
         };
+        traits.whimsical = traits.fickle && (traits.whimsical || matches!(head, Head::Whim(..)));
         traits.open |= matches!(head, Head::Open(_));
         traits
     }

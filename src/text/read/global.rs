@@ -131,6 +131,8 @@ impl Reader<'_> {
             "getelementptr" => true,
             _ => return Ok(None),
         };
+        self.cursor.advance();
+        let has_flags = self.cursor.kind == Kind::Word;
         while self.cursor.eat(Kind::Word) {}
         if !self.cursor.eat(Kind::OpenParen) || self.cursor.kind == Kind::Int {
             return Ok(None);
@@ -149,7 +151,13 @@ impl Reader<'_> {
             self.ty().map(|_| Some(0))?
         };
         let offset = offset.filter(|_| self.cursor.eat(Kind::CloseParen));
-        Ok(offset.map(|offset| (global, base.wrapping_add(offset))))
+        // Only a step forward within the object is sure to keep its flags.
+        let is_within =
+            |offset: i64| u64::try_from(offset).is_ok_and(|offset| offset <= global.size.unwrap_or(0));
+        let keeps_flags = |&offset: &i64| {
+            !has_flags || [base, offset, base.wrapping_add(offset)].into_iter().all(is_within)
+        };
+        Ok(offset.filter(keeps_flags).map(|offset| (global, base.wrapping_add(offset))))
     }
 
     /// Reads the indices of a constant `getelementptr`, and works them out as the instruction would.

@@ -38,21 +38,25 @@ impl Digests<'_> {
 /// The promise called `name`, with any `details` that tell it from its namesakes.
 pub fn promise(name: &str, details: impl Hash, position: Option<u32>, risks: Risks) -> Promise {
     let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one((name, details, position));
-    Promise { name: name.into(), digest, position, risks }
+    Promise { name: name.into(), digest, position, extent: 0, risks }
 }
 
 /// What may break an attribute, if it is a promise that is not modelled there.
 fn attribute_risks(word: &str, holder: Holder, position: Option<u32>) -> Option<Risks> {
     let is_parameter = holder == Holder::Definition && position.is_some();
     Some(match word {
-        "noalias" | "readonly" | "returned" if is_parameter => return None,
+        "noalias" | "readonly" if is_parameter => return None,
+        // Its breach is modelled only as poison.
+        "returned" if is_parameter => Risks::empty(),
+        "tail" => Risks::STACK,
         "noundef" | "nonnull" | "align" | "dereferenceable" | "range" | "nofpclass" => {
             return (holder == Holder::Callee).then_some(Risks::ALWAYS);
         }
         "memory" | "readnone" | "inaccessiblememonly" => Risks::READS | Risks::WRITES,
         "argmemonly" | "inaccessiblemem_or_argmemonly" => Risks::READS_OTHER | Risks::WRITES_OTHER,
         "readonly" | "dead_on_return" => Risks::WRITES,
-        "writeonly" | "initializes" => Risks::READS,
+        "writeonly" => Risks::READS,
+        "initializes" => Risks::READS | Risks::SKIPS,
         "captures" | "nocapture" => Risks::ESCAPES,
         "noreturn" | "noalias" | "returned" | "dereferenceable_or_null" | "nocreateundeforpoison" => {
             Risks::ALWAYS
@@ -123,7 +127,11 @@ impl Reader<'_> {
         if word == "memory" {
             risks -= allowed_accesses(text);
         }
-        Ok(Some(promise(word, text.replace(' ', ""), position, risks)))
+        let extent = text.trim_end_matches(')').rsplit([',', ' ']).next().and_then(|end| end.parse().ok());
+        Ok(Some(Promise {
+            extent: extent.unwrap_or(0),
+            ..promise(word, text.replace(' ', ""), position, risks)
+        }))
     }
 
     fn group_promises(&mut self) -> Result<Rc<[Promise]>> {

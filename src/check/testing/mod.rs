@@ -1,14 +1,16 @@
-//! The concrete tier: tries inputs, and shrinks the first that refutes.
+//! The concrete tier: tries inputs until one refutes.
+
+mod shrink;
 
 use super::concrete::{Chooser, Run, Supply};
 use super::input::Input;
 use super::interpret::Stop;
-use super::judge::{Judgement, Mismatch, Trial};
+use super::judge::{Judgement, Trial};
 use super::native::Hardware;
-use super::program::{Program, lane_types};
+use super::program::Program;
 use super::sample::{Sampler, every_input};
-use super::{Counterexample, Options, Reason, Report, Verdict};
-use crate::ir::{Format, Lane, Operation, Scalar};
+use super::{Options, Reason, Report, Verdict};
+use crate::ir::Operation;
 
 /// The steps that one run may take beyond those of a single pass through the function.
 pub(super) const FUEL: u64 = 1 << 19;
@@ -122,7 +124,8 @@ impl<'a> Tester<'a> {
                 break;
             }
         }
-        let exhaustive = every.is_some() && !tally.partial;
+        let exhaustive =
+            every.is_some() && !tally.partial && self.programs[1].keeps_header_of(&self.programs[0]);
         let added = self.programs[1].flags - self.programs[0].flags;
         match tally.doubt {
             Some(reason) => Verdict::Unknown(reason),
@@ -164,37 +167,6 @@ impl<'a> Tester<'a> {
             }
         }
     }
-
-    /// Makes as many lanes of the input zero, or else one, as leave it a counterexample.
-    fn shrink(&mut self, mut case: Case, mut mismatch: Mismatch) -> Counterexample {
-        self.budget = u64::from(self.options.inputs) * STEPS_PER_INPUT / 4;
-        let mut slots: Vec<(Slot, Scalar)> = Vec::new();
-        let types = self.programs[0].params().flat_map(|(ty, _)| lane_types(ty));
-        slots.extend(types.enumerate().map(|(index, ty)| (Slot::Argument(index), ty)));
-        for (index, buffer) in case.input.buffers.iter().enumerate() {
-            let (ty, offsets) = buffer.elements();
-            slots.extend(offsets.map(|offset| (Slot::Memory(index, offset), ty)));
-        }
-        slots.retain(|(_, ty)| !ty.is_pointer());
-        // Halving finds the few lanes that matter among many in few runs.
-        let mut stretches = vec![&slots[..]];
-        while let Some(stretch) = stretches.pop().filter(|_| self.budget > 0) {
-            let mut simplify = |value: f64| {
-                let mut input = case.input.clone();
-                stretch.iter().for_each(|&(slot, ty)| slot.set(&mut input, ty, value));
-                self.budget = self.budget.saturating_sub(slots.len() as u64 / 4);
-                let simpler = self.run(input, case.seed, false);
-                let Judgement::Refuted(found) = self.judge(&simpler) else { return false };
-                (case, mismatch) = (simpler, found);
-                true
-            };
-            if !simplify(0.0) && !simplify(1.0) && stretch.len() > 1 {
-                let (first, second) = stretch.split_at(stretch.len() / 2);
-                stretches.extend([second, first]);
-            }
-        }
-        Counterexample::of_rewrite(self.programs, &case, mismatch)
-    }
 }
 
 impl Tally {
@@ -203,6 +175,8 @@ impl Tally {
         let finished = case.runs[0].stop() != Some(Stop::OutOfFuel);
         self.partial |= case.runs.len() > 1 && !case.runs.iter().all(|run| run.is_only_outcome(&case.input));
         self.partial |= matches!(&case.runs[..], [source, target] if target.added_promise(source).is_some());
+        // The source may be undefined only for the address or the contents that this run made up.
+        self.partial |= case.runs[0].trace.unportable.is_some();
         self.partial |= !matches!(judgement, Judgement::Agrees | Judgement::Vacuous(_));
         match judgement {
             Judgement::Agrees => self.agreed += 1,
@@ -211,23 +185,6 @@ impl Tally {
             Judgement::Unknown(reason) if !finished => self.skipped = Some(reason),
             Judgement::Unknown(reason) => self.doubt = self.doubt.take().or(Some(reason)),
             Judgement::Licensed | Judgement::Refuted(_) => self.doubt = Some(Reason::Unexplained),
-        }
-    }
-}
-
-/// Where a lane of an input lies.
-#[derive(Clone, Copy)]
-enum Slot {
-    Argument(usize),
-    Memory(usize, i64),
-}
-
-impl Slot {
-    fn set(self, input: &mut Input, ty: Scalar, value: f64) {
-        let lane = Lane::Bits(Format::of(ty).map_or(value as u128, |format| format.encode(value)));
-        match self {
-            Self::Argument(index) => input.arguments[index] = lane,
-            Self::Memory(buffer, offset) => input.buffers[buffer].set(offset, ty, lane),
         }
     }
 }
