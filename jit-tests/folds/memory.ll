@@ -162,3 +162,22 @@ define <8 x i16> @channels_loaded_lane_by_lane(ptr %p) {
   %r = sub <8 x i16> %v14, %v15
   ret <8 x i16> %r
 }
+
+; unchanged
+define void @streaming_stores(ptr %p, <8 x i32> %v) {
+  %next = getelementptr i8, ptr %p, i64 16
+  %low = shufflevector <8 x i32> %v, <8 x i32> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %high = shufflevector <8 x i32> %v, <8 x i32> poison, <4 x i32> <i32 4, i32 5, i32 6, i32 7>
+  store <4 x i32> %low, ptr %p, !nontemporal !0
+  store <4 x i32> %high, ptr %next, !nontemporal !0
+  ret void
+}
+
+; unchanged
+define <4 x i32> @no_more_bytes_under_a_sanitizer(ptr dereferenceable(16) %p) sanitize_thread {
+  %v = load <2 x i32>, ptr %p
+  %r = shufflevector <2 x i32> %v, <2 x i32> poison, <4 x i32> <i32 0, i32 1, i32 poison, i32 poison>
+  ret <4 x i32> %r
+}
+
+!0 = !{i32 1}

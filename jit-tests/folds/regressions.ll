@@ -21,3 +21,29 @@ define <4 x i32> @operands_that_agree_in_one_lane_only(<4 x i32> %a) {
   %r = shufflevector <4 x i32> %s, <4 x i32> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
   ret <4 x i32> %r
 }
+
+; Two copies of a lane that comes from undef agree, and two comparisons with undef need not.
+define <4 x i1> @lane_of_undef_is_computed_once(<4 x i1> %v) {
+  %a = icmp eq <4 x i1> %v, zeroinitializer
+  %b = icmp eq <4 x i1> %v, <i1 poison, i1 false, i1 undef, i1 false>
+  %r = shufflevector <4 x i1> %a, <4 x i1> %b, <4 x i32> <i32 2, i32 2, i32 6, i32 6>
+  ret <4 x i1> %r
+}
+
+; reachable: 2 lane moves
+define <2 x i8> @equal_operations_on_undef_are_not_one_lane(<2 x i8> %v) {
+  %s = shufflevector <2 x i8> %v, <2 x i8> poison, <2 x i32> zeroinitializer
+  %a = add <2 x i8> %s, undef
+  %r = shufflevector <2 x i8> %a, <2 x i8> poison, <2 x i32> zeroinitializer
+  ret <2 x i8> %r
+}
+
+; unchanged
+define <4 x float> @approximate_twin(<4 x float> %a, <4 x float> %b) {
+  %rough = fdiv <4 x float> %a, %b, !fpmath !0
+  %exact = fdiv <4 x float> %a, %b
+  %r = shufflevector <4 x float> %rough, <4 x float> %exact, <4 x i32> <i32 0, i32 4, i32 1, i32 5>
+  ret <4 x float> %r
+}
+
+!0 = !{float 2.5}

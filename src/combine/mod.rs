@@ -206,7 +206,7 @@ impl Round {
 
 /// A table that is filled in one go, which is faster than growing it entry by entry.
 fn sized<K: EntityRef, V: Clone + Default>(length: usize) -> SecondaryMap<K, V> {
-    let mut table = SecondaryMap::new();
+    let mut table = SecondaryMap::with_capacity(length.next_power_of_two());
     table.resize(length);
     table
 }

@@ -107,7 +107,13 @@ impl Plan<'_> {
                 row[free] = piece;
                 Some(free)
             } else {
-                Some(order.find(|&index| self.trace.lanes.fits(row[index], piece, width))?)
+                // Copies of a lane that comes from undef agree only if they have one source.
+                let earlier =
+                    pieces[..position].iter().position(|&other| other == piece).and_then(|at| mask[at]);
+                let is_near = |index: usize| {
+                    earlier.is_none_or(|earlier| (index < count) == ((earlier as usize) < count))
+                };
+                Some(order.find(|&index| self.trace.lanes.fits(row[index], piece, width) && is_near(index))?)
             };
             mask.push(index.map(|index| index as u32));
         }

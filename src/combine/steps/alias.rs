@@ -40,7 +40,7 @@ pub struct Memory {
 struct Object {
     root: Value,
     identity: Identity,
-    /// How many bytes from the base are known to be readable.
+    /// How many bytes from the base are known to be readable. A sanitizer would report them all the same.
     readable: u64,
 }
 
@@ -69,10 +69,10 @@ impl Memory {
             match (&data.op, &data.args[..]) {
                 (Op::Bitcast | Op::Gep(_), _) => addresses.note(inst),
                 (Op::Load(_), &[pointer]) => {
-                    memory.spans[inst] = memory.span_at(function, addresses.of(pointer), inst)
+                    memory.spans[inst] = memory.span_at(function, inst, addresses.of(pointer), inst)
                 }
                 (Op::Store(_), &[value, pointer]) => {
-                    memory.spans[inst] = memory.span_at(function, addresses.of(pointer), value)
+                    memory.spans[inst] = memory.span_at(function, inst, addresses.of(pointer), value)
                 }
                 // The start and the end of a lifetime change what the memory holds.
                 (Op::Hint, [_, ..]) => effects = Effects::WRITES,
@@ -85,7 +85,17 @@ impl Memory {
         memory
     }
 
-    fn span_at(&mut self, function: &Function, mut address: Address, value: Value) -> Option<Bytes> {
+    fn span_at(
+        &mut self,
+        function: &Function,
+        access: Value,
+        mut address: Address,
+        value: Value,
+    ) -> Option<Bytes> {
+        // A merged access would not bypass the caches.
+        if function.attributes.get(&Slot::Value(access)).is_some_and(|promised| promised.nontemporal) {
+            return None;
+        }
         // Far offsets are left out, so that no sum of two can wrap.
         let start = i32::try_from(std::mem::take(&mut address.offset)).ok()?.into();
         let size = u32::try_from(function.layout.store_size(function[value].ty)?).ok()?;
@@ -102,7 +112,11 @@ impl Memory {
                 Op::Param(_) | Op::Global(..) => (Identity::Given, dereferenceable),
                 _ => (Identity::Unknown, 0),
             };
-            self.objects.push(Object { root, identity, readable: if is_exact { readable } else { 0 } });
+            self.objects.push(Object {
+                root,
+                identity,
+                readable: if is_exact && !function.sanitized { readable } else { 0 },
+            });
         }
         Some(Bytes { base, start, end: start + i64::from(size) })
     }

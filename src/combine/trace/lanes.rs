@@ -163,7 +163,7 @@ impl Lanes {
 
     pub fn add(&mut self, definition: Definition, bits: u32, outline: u32, operands: &[Piece]) -> Piece {
         let start = self.operands.len() as u32;
-        self.operands.extend_from_slice(operands);
+        operands.iter().for_each(|&operand| self.operands.push(operand));
         let lane = self.lanes.push(LaneData {
             definition,
             bits,
@@ -208,6 +208,12 @@ impl Lanes {
             Lane::Bits(bits) => Some(Lane::Bits(bits >> piece.offset() & u128::MAX >> (128 - width))),
             lane => Some(lane),
         }
+    }
+
+    /// Whether any of `pieces` is undef, wholly or in part.
+    pub fn has_undef(&self, pieces: &[Piece]) -> bool {
+        let in_join = |piece: Piece| self.join(piece).is_some_and(|join| join.pieces.contains(&Piece::UNDEF));
+        pieces.iter().any(|&piece| piece == Piece::UNDEF || !self.joins.is_empty() && in_join(piece))
     }
 
     /// The value that `piece` is a lane of.
@@ -293,12 +299,13 @@ impl Lanes {
 
     /// Whether the piece `have` may stand for `want`.
     pub fn fits(&self, have: Piece, want: Piece, width: u32) -> bool {
-        have == want
-            || want.is_constant()
-                && match (self.value(want, width), self.value(have, width)) {
-                    (Some(Lane::Poison), _) | (Some(Lane::Undef), Some(Lane::Bits(_))) => true,
-                    (want, have) => want.is_some() && want == have,
-                }
+        have == want || want == Piece::HOLE || want.is_constant() && self.constant_fits(have, want, width)
+    }
+
+    #[cold]
+    fn constant_fits(&self, have: Piece, want: Piece, width: u32) -> bool {
+        let have = self.value(have, width);
+        have.and_then(Lane::bits).is_some() && (want == Piece::UNDEF || self.value(want, width) == have)
     }
 
     /// One lane of the constant `tuple` when read at `width`. Zeros fill the gaps in a partly defined lane.

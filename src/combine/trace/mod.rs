@@ -5,6 +5,7 @@
 
 mod kind;
 mod lanes;
+mod lanewise;
 mod moves;
 mod operation;
 
@@ -14,19 +15,17 @@ use std::rc::Rc;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use smallvec::SmallVec;
 
 pub use kind::{Kind, KindId, Operand};
 pub use lanes::{Definition, LaneId, Lanes, Piece, Pieces, Tuple};
 pub use operation::Operation;
 
 use super::sized;
-use crate::ir::{Block, Cfg, Function, Lane, LaneOp, Op, Shape, Slot, Type, Value};
+use crate::ir::{Cfg, Function, LaneOp, Op, Shape, Slot, Type, Value};
+use lanewise::Users;
 
 /// The most lanes of a vector that is traced. A chain of inserts costs the square of this.
 const MAX_TRACED_LANES: u32 = 256;
-/// The most earlier users of a lane that are searched for an equal operation.
-const MAX_TWINS: usize = 16;
 /// About how many lanes a value has, to size the tables by.
 const TYPICAL_LANES: usize = 8;
 
@@ -40,13 +39,6 @@ pub struct Trace<'f> {
     /// The instructions whose attributes promise something of their operands or their result.
     annotated: EntitySet<Value>,
     read: SecondaryMap<LaneId, bool>,
-}
-
-/// Links of the lists of operations, each of which hangs on its youngest operand.
-#[derive(Clone, Copy, Default)]
-struct Users {
-    latest: Option<Piece>,
-    previous: Option<Piece>,
 }
 
 /// What a value does with lanes.
@@ -68,12 +60,14 @@ impl<'f> Trace<'f> {
             Slot::Value(value) | Slot::Argument(value, _) => Some(value),
             Slot::Return => None,
         }));
+        // Few sizes of table let the allocator use one function's memory for the next.
+        let room = (TYPICAL_LANES * function.values.len()).next_power_of_two();
         let mut trace = Self {
             function,
-            lanes: Lanes::with_capacity(TYPICAL_LANES * function.values.len()),
+            lanes: Lanes::with_capacity(room),
             kinds: IndexSet::default(),
             values: sized(function.values.len()),
-            users: sized(TYPICAL_LANES * function.values.len()),
+            users: sized(room),
             annotated,
             read: SecondaryMap::new(),
         };
@@ -161,89 +155,6 @@ impl<'f> Trace<'f> {
         Some(self.lanes.read(&tuple, self.function[value].ty.lane()?.bits()))
     }
 
-    fn trace_lanewise(&mut self, block: Block, inst: Value) -> Option<Tuple> {
-        let function = self.function;
-        let Shape { lane, count } = function[inst].ty.shape()?;
-        let (mut kind, args) = Kind::of(function, block, inst)?;
-        let mut rows: SmallVec<[Rc<[Piece]>; 3]> = SmallVec::new();
-        if let Op::Phi(from) = &mut kind.op {
-            // Its operands may come later, so they are filled in at the end, in one order of blocks.
-
-            from.sort_unstable();
-        } else if let Some((shift, amount)) = kind.as_plain_shift(function, args) {
-            kind = shift;
-            rows.extend([
-                self.lanes_of(args[0])?,
-                [self.lanes.constant(lane.bits(), Lane::Bits(amount))].into(),
-            ]);
-        } else {
-            for &arg in args {
-                rows.push(self.lanes_of(arg)?);
-            }
-        }
-        let (freezes, strict) = (kind.lane_op() == Some(LaneOp::Freeze), kind.strict_operands());
-        // Two freezes of one lane may differ, and attributes make a lane poison on inputs of their own.
-        let is_unique = freezes || rows.is_empty() || self.annotated.contains(inst);
-        let (kind, flags) = (KindId::new(self.kinds.insert_full(kind).0), function[inst].flags);
-        let mut operands = vec![Piece::HOLE; args.len()];
-        let mut pieces = Pieces::with_capacity(count as usize);
-        for index in 0..count as usize {
-            operands
-                .iter_mut()
-                .zip(&rows)
-                .for_each(|(operand, row)| *operand = row[index.min(row.len() - 1)]);
-            pieces.push(if operands[..strict].contains(&Piece::HOLE) {
-                Piece::HOLE
-            } else if freezes && self.is_well_defined(operands[0]) {
-                operands[0]
-            } else {
-                self.operation_lane(
-                    Definition::Operation { inst, kind, flags },
-                    lane.bits(),
-                    &operands,
-                    is_unique,
-                )
-            });
-        }
-        Some(self.lanes.tuple(lane.bits(), &pieces))
-    }
-
-    /// A lane with this definition: a new one, or an equal one among the latest users of its operands.
-    fn operation_lane(
-        &mut self,
-        definition: Definition,
-        bits: u32,
-        operands: &[Piece],
-        is_unique: bool,
-    ) -> Piece {
-        let key = |definition: Definition| match definition {
-            Definition::Operation { kind, flags, .. } => Some((kind, flags)),
-            _ => None,
-        };
-        // The youngest operand has had the least time to gather users.
-        let anchor = operands
-            .iter()
-            .filter(|operand| !operand.is_constant())
-            .max()
-            .filter(|_| !is_unique)
-            .map(|operand| operand.lane());
-        let latest = anchor.and_then(|anchor| self.users[anchor].latest);
-        let mut users =
-            std::iter::successors(latest, |user| self.users[user.lane()].previous).take(MAX_TWINS);
-        if let Some(twin) = users.find(|&user| {
-            key(self.lanes[user].definition) == key(definition) && self.lanes.operands(user) == operands
-        }) {
-            return twin;
-        }
-        let below = operands.iter().fold(0u32, |sum, &piece| sum.wrapping_add(self.lanes[piece].outline));
-        let outline = FxBuildHasher.hash_one((key(definition).map(|key| key.0), below)) as u32;
-        let piece = self.lanes.add(definition, bits, outline, operands);
-        if let Some(anchor) = anchor {
-            self.users[piece.lane()].previous = self.users[anchor].latest.replace(piece);
-        }
-        piece
-    }
-
     /// Whether `piece` is known to be neither poison nor undef.
     fn is_well_defined(&self, piece: Piece) -> bool {
         match &self.lanes[piece].definition {
@@ -253,25 +164,6 @@ impl<'f> Trace<'f> {
                 self.function.attributes.get(&Slot::Value(*value)).is_some_and(|promised| promised.noundef)
             }
             Definition::Operation { kind, .. } => self.kind(*kind).lane_op() == Some(LaneOp::Freeze),
-        }
-    }
-
-    /// Fills in the operands of `phi`. One from a block that never runs stays a hole.
-    fn close_phi(&mut self, cfg: &Cfg, phi: Value) {
-        let (data, (Role::Lanewise, Some(tuple))) = (&self.function[phi], self.values[phi].clone()) else {
-            return;
-        };
-        let Op::Phi(from) = &data.op else { return };
-        let mut incoming: Vec<_> = from.iter().zip(&data.args).collect();
-        incoming.sort_unstable();
-        for (position, (_, &value)) in
-            incoming.into_iter().enumerate().filter(|(_, edge)| cfg.rank(*edge.0).is_some())
-        {
-            for (&piece, &operand) in
-                tuple.pieces().iter().zip(self.lanes_of(value).unwrap_or_default().iter())
-            {
-                self.lanes.set_operand(piece, position, operand);
-            }
         }
     }
 

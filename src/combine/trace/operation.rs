@@ -55,48 +55,56 @@ impl Trace<'_> {
         }
         let tuple = if can_trap(&kind.op) { self.without_holes(tuple)? } else { tuple.clone() };
         let pieces = tuple.pieces();
+        let freezes = kind.lane_op() == Some(LaneOp::Freeze);
         let mut flags = Flags::all();
         let mut members = SmallVec::new();
-        let mut rows = vec![vec![Piece::HOLE; pieces.len()]; kind.operands.len()];
-        let mut fill = |index: usize, operands: &[Piece], promised: Flags| {
-            rows.iter_mut().zip(operands).for_each(|(row, &operand)| row[index] = operand);
-            flags &= promised;
-        };
+        // One row of lanes for each operand.
+        let mut rows = vec![Piece::HOLE; kind.operands.len() * pieces.len()];
         for (index, &piece) in pieces.iter().enumerate().filter(|&(_, &piece)| piece != Piece::HOLE) {
-            match self.lanes[piece].definition {
+            let recast;
+            let definition = self.lanes[piece].definition;
+            let (operands, promised) = match definition {
                 Definition::Operation { kind: own, flags, .. }
                     if own == id && self.lanes[piece].bits == width =>
                 {
-                    fill(index, self.lanes.operands(piece), flags)
+                    (self.lanes.operands(piece), flags)
                 }
-                _ => self.recast(piece, &kind).map(|(operands, flags)| fill(index, &operands, flags))?,
+                _ => {
+                    recast = self.recast(piece, &kind)?;
+                    (&recast.0[..], recast.1)
+                }
+            };
+            // A lane that chooses its value could choose two if it were computed twice.
+            if (freezes || self.lanes.has_undef(operands))
+                && !piece.is_constant()
+                && pieces[..index].contains(&piece)
+            {
+                return None;
             }
-            if let Definition::Operation { inst, .. } = self.lanes[piece].definition {
-                // One frozen lane in two places could become two different values.
-                if kind.op == Op::Lanewise(LaneOp::Freeze) && pieces[..index].contains(&piece) {
-                    return None;
-                }
-                if !members.contains(&inst) {
-                    members.push(inst);
-                }
+            for (position, &operand) in operands.iter().enumerate() {
+                rows[position * pieces.len() + index] = operand;
+            }
+            flags &= promised;
+            if let Definition::Operation { inst, .. } = definition
+                && !members.contains(&inst)
+            {
+                members.push(inst);
             }
         }
-        if let [left, right, ..] = &mut rows[..]
-            && kind.lane_op().is_some_and(|op| op.swapped() == Some(op))
-        {
+        if members.len() > 1 && kind.lane_op().is_some_and(|op| op.swapped() == Some(op)) {
+            let (left, right) = rows.split_at_mut(pieces.len());
             self.line_up(&members, pieces, left, right);
         }
         let ty = tuple.ty(kind.result);
-        let operand = |(operand, row): (&Operand, &Pieces)| match *operand {
-            Operand::Each(lane) => Some((self.lanes.tuple(lane.bits(), row), ty.with_lane(lane))),
-            Operand::Shared(lane) => {
-                let mut read =
-                    row.iter().zip(pieces).filter(|&(_, &piece)| piece != Piece::HOLE).map(|pair| *pair.0);
-                let shared = read.next().filter(|&first| read.all(|other| other == first))?;
-                Some((self.lanes.tuple(lane.bits(), &[shared]), lane.into()))
-            }
-        };
-        let operands = kind.operands.iter().zip(&rows).map(operand).collect::<Option<_>>()?;
+        let mut operands = SmallVec::new();
+        for (&operand, row) in kind.operands.iter().zip(rows.chunks(pieces.len())) {
+            operands.push(match operand {
+                Operand::Each(lane) => (self.lanes.tuple(lane.bits(), row), ty.with_lane(lane)),
+                Operand::Shared(lane) => {
+                    (self.lanes.tuple(lane.bits(), &[shared(row, pieces)?]), lane.into())
+                }
+            });
+        }
         Some(Operation { tuple, ty, kind, flags, operands, members })
     }
 
@@ -178,4 +186,10 @@ impl Trace<'_> {
         }
         Some(self.lanes.tuple(tuple.width(), &pieces))
     }
+}
+
+/// The one operand that `row` has for all `pieces` but their holes.
+fn shared(row: &[Piece], pieces: &[Piece]) -> Option<Piece> {
+    let mut read = row.iter().zip(pieces).filter(|&(_, &piece)| piece != Piece::HOLE).map(|pair| *pair.0);
+    read.next().filter(|&first| read.all(|other| other == first))
 }

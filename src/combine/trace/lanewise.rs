@@ -1,0 +1,113 @@
+//! The tuples of lanewise instructions, in which equal lanes are one.
+
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::{Definition, Kind, KindId, Piece, Pieces, Role, Trace, Tuple};
+use crate::ir::{Block, Cfg, Flags, Lane, LaneOp, Op, Shape, Value};
+
+/// The most earlier users of a lane that are searched for an equal operation.
+const MAX_TWINS: usize = 16;
+
+/// Links of the lists of operations, each of which hangs on its youngest operand. That one has had
+/// the least time to gather users.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Users {
+    latest: Option<Piece>,
+    previous: Option<Piece>,
+}
+
+impl Trace<'_> {
+    pub(super) fn trace_lanewise(&mut self, block: Block, inst: Value) -> Option<Tuple> {
+        let function = self.function;
+        let Shape { lane, count } = function[inst].ty.shape()?;
+        let (mut kind, args) = Kind::of(function, block, inst)?;
+        let mut rows: SmallVec<[Rc<[Piece]>; 3]> = SmallVec::new();
+        if let Op::Phi(from) = &mut kind.op {
+            // Its operands may come later, so `close_phi` fills them in, in one order of blocks.
+            from.sort_unstable();
+        } else if let Some((shift, amount)) = kind.as_plain_shift(function, args) {
+            kind = shift;
+            rows.extend([
+                self.lanes_of(args[0])?,
+                [self.lanes.constant(lane.bits(), Lane::Bits(amount))].into(),
+            ]);
+        } else {
+            for &arg in args {
+                rows.push(self.lanes_of(arg)?);
+            }
+        }
+        let (freezes, strict) = (kind.lane_op() == Some(LaneOp::Freeze), kind.strict_operands());
+        // Two freezes of one lane may differ, and attributes make a lane poison on inputs of their own.
+        let is_unique = freezes || self.annotated.contains(inst);
+        let (kind, flags) = (KindId::new(self.kinds.insert_full(kind).0), function[inst].flags);
+        let firsts = rows.iter().filter_map(|row| row.iter().find(|piece| !piece.is_constant()));
+        let below = firsts.fold(0u32, |sum, &first| sum.wrapping_add(self.lanes[first].outline));
+        let outline = FxBuildHasher.hash_one((kind, below)) as u32;
+
+        let mut operands = vec![Piece::HOLE; args.len()];
+        let mut pieces = Pieces::with_capacity(count as usize);
+        for index in 0..count as usize {
+            let mut youngest = None;
+            for (operand, row) in operands.iter_mut().zip(&rows) {
+                *operand = row[index.min(row.len() - 1)];
+                youngest = youngest.max(Some(*operand).filter(|operand| !operand.is_constant()));
+            }
+            let youngest = youngest.filter(|_| !is_unique && !self.lanes.has_undef(&operands));
+            pieces.push(if operands[..strict].contains(&Piece::HOLE) {
+                Piece::HOLE
+            } else if freezes && self.is_well_defined(operands[0]) {
+                operands[0]
+            } else if let Some(twin) =
+                youngest.and_then(|youngest| self.twin(youngest, kind, flags, &operands))
+            {
+                twin
+            } else {
+                let piece = self.lanes.add(
+                    Definition::Operation { inst, kind, flags },
+                    lane.bits(),
+                    outline,
+                    &operands,
+                );
+                self.users[piece.lane()].previous =
+                    youngest.and_then(|youngest| self.users[youngest.lane()].latest.replace(piece));
+                piece
+            });
+        }
+        Some(self.lanes.tuple(lane.bits(), &pieces))
+    }
+
+    /// An earlier lane with this definition, among the users of its `youngest` operand.
+    fn twin(&self, youngest: Piece, kind: KindId, flags: Flags, operands: &[Piece]) -> Option<Piece> {
+        let users = std::iter::successors(self.users[youngest.lane()].latest, |user| {
+            self.users[user.lane()].previous
+        });
+        users.take(MAX_TWINS).find(|&user| {
+            matches!(self.lanes[user].definition, Definition::Operation { kind: own, flags: promised, .. } if (own, promised) == (kind, flags))
+                && self.lanes.operands(user) == operands
+        })
+    }
+
+    /// Fills in the operands of `phi`. One from a block that never runs stays a hole.
+    pub(super) fn close_phi(&mut self, cfg: &Cfg, phi: Value) {
+        let data = &self.function[phi];
+        let (Op::Phi(from), (Role::Lanewise, Some(tuple))) = (&data.op, self.values[phi].clone()) else {
+            return;
+        };
+        let mut incoming: Vec<_> = from.iter().zip(&data.args).collect();
+        incoming.sort_unstable();
+        for (position, (_, &value)) in
+            incoming.into_iter().enumerate().filter(|(_, edge)| cfg.rank(*edge.0).is_some())
+        {
+            for (&piece, &operand) in
+                tuple.pieces().iter().zip(self.lanes_of(value).unwrap_or_default().iter())
+            {
+                self.lanes.set_operand(piece, position, operand);
+            }
+        }
+    }
+}
