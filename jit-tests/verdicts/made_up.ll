@@ -105,6 +105,63 @@ define i16 @tgt_halves() {
   ret i16 %r
 }
 
+; Nor if a loop carries the undef.
+; verdict: tested
+define i16 @src_carried_halves() {
+entry:
+  %x = select i1 undef, i16 0, i16 -1
+  br label %loop
+loop:
+  %p = phi i16 [ %x, %entry ], [ %p, %loop ]
+  br i1 false, label %loop, label %exit
+exit:
+  ret i16 %p
+}
+
+define i16 @tgt_carried_halves() {
+entry:
+  %x = select i1 undef, i16 0, i16 -1
+  br label %loop
+loop:
+  %p = phi i16 [ %x, %entry ], [ %p, %loop ]
+  br i1 false, label %loop, label %exit
+exit:
+  %l = and i16 %p, 255
+  %h = and i16 %p, -256
+  %r = or i16 %l, %h
+  ret i16 %r
+}
+
+; The source's two uses may see what the target's do.
+; verdict: proved
+define i16 @src_same_halves() {
+entry:
+  %x = select i1 undef, i16 0, i16 -1
+  br label %loop
+loop:
+  %p = phi i16 [ %x, %entry ], [ %p, %loop ]
+  br i1 false, label %loop, label %exit
+exit:
+  %l = shl nuw i16 %p, 8
+  %h = lshr i16 %p, 8
+  %r = or i16 %l, %h
+  ret i16 %r
+}
+
+define i16 @tgt_same_halves() {
+entry:
+  %x = select i1 undef, i16 0, i16 -1
+  br label %loop
+loop:
+  %p = phi i16 [ %x, %entry ], [ %p, %loop ]
+  br i1 false, label %loop, label %exit
+exit:
+  %l = shl i16 %p, 8
+  %h = lshr i16 %p, 8
+  %r = or i16 %h, %l
+  ret i16 %r
+}
+
 ; What is opaque may be undef.
 ; verdict: unknown
 define i8 @src_opaque_undef() {

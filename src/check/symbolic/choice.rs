@@ -17,6 +17,9 @@ use crate::ir::{Flags, LaneOp, Operation};
 /// How many of the target's hazards under one condition the source looks at for one of its own.
 const LOOKAHEAD: usize = 8;
 
+/// A way to take a term apart: by an operation on these operands, or else into lanes or bytes.
+pub(super) type Cut = Option<(Operation, Operands)>;
+
 /// The choices that the target has made, for the source to follow.
 #[derive(Default)]
 pub(super) struct Precedents {
@@ -30,10 +33,8 @@ pub(super) struct Precedents {
     guarded: FxHashMap<Term, VecDeque<Set>>,
     /// Each `add` and `or`, if the source has an `or disjoint`.
     sums: FxHashSet<(LaneOp, Operands)>,
-    /// The results that `!fpmath` has made inexact.
-    pub rounded: FxHashSet<Term>,
-    /// Where each whimsical term has been cut, with `None` for anywhere.
-    cuts: FxHashMap<Term, SmallVec<[Option<u32>; 2]>>,
+    /// The variants of terms that it has made.
+    variants: FxHashSet<Term>,
 }
 
 impl Symbolic<'_, '_> {
@@ -116,19 +117,34 @@ impl Symbolic<'_, '_> {
         Symbol { value: self.context.terms.concat(&parts), ..lane }
     }
 
-    /// `term`, for a use that takes the part at `start`, or any parts. The normal forms join parts
-    /// again, which is wrong if two uses saw different values. So a second use gets unknown bits.
-    pub fn cut(&mut self, term: Term, start: Option<u32>) -> Term {
-        if self.side == Side::Source || !self.context.terms.traits(term).whimsical {
+    /// `term`, for a use that takes it apart. The normal forms join parts again, which is wrong if two
+    /// uses saw different values of an undef. So each way after the first has a term of its own.
+    pub fn cut(&mut self, term: Term, how: Cut) -> Term {
+        let traits = self.context.terms.traits(term);
+        if !(traits.whimsical || traits.fickle && self.context.carries_undef) {
             return term;
         }
-        let cuts = self.context.precedents.cuts.entry(term).or_default();
-        if cuts.iter().all(|&other| other.zip(start).is_some_and(|(a, b)| a != b)) {
-            cuts.push(start);
-            return term;
+        match self.cuts.entry(term).or_default().insert_full(how).0 {
+            0 => term,
+            number => self.vary(Head::Reuse(number as u32), term),
         }
-        let head = Head::Whim(self.rank, self.next_choice());
-        self.sure(head, self.context.terms[term].width).value
+    }
+
+    /// A variant of `term` that either function may give for it. The source does if the target did.
+    pub fn vary(&mut self, head: Head, term: Term) -> Term {
+        let Context { terms, precedents, .. } = &mut *self.context;
+        let variant = terms.make(head, &[term], terms[term].width);
+        if self.side == Side::Target {
+            precedents.variants.insert(variant);
+        }
+        if precedents.variants.contains(&variant) { variant } else { term }
+    }
+
+    /// Notes that `lane` goes where terms do not follow it: round a loop, to memory or into opaque code.
+    pub fn carry(&mut self, lane: Symbol) {
+        let terms = &self.context.terms;
+        let is_undef = terms[lane.value].head == Head::Undef || terms.traits(lane.value).whimsical;
+        self.context.carries_undef |= self.side == Side::Target && is_undef && lane.poison != Set::FULL;
     }
 
     fn next_choice(&mut self) -> u32 {

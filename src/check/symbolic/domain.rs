@@ -5,10 +5,12 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Context;
+use super::choice::Cut;
 use super::hazard::Hazard;
 use super::memory::Memory;
 use super::sets::Set;
@@ -66,6 +68,8 @@ pub(super) struct Symbolic<'c, 'p> {
     pub checkpoints: Vec<Checkpoint>,
     /// How many choices have been made.
     pub choices: u32,
+    /// The ways in which each term that may come from undef has been taken apart.
+    pub cuts: FxHashMap<Term, IndexSet<Cut, FxBuildHasher>>,
     slots: FxHashMap<StackSlot, u32>,
 }
 
@@ -81,6 +85,7 @@ impl<'c, 'p> Symbolic<'c, 'p> {
             undefined: Set::EMPTY,
             checkpoints: Vec::new(),
             choices: 0,
+            cuts: FxHashMap::default(),
             slots: FxHashMap::default(),
         }
     }
@@ -143,6 +148,8 @@ impl<'c, 'p> Symbolic<'c, 'p> {
         let may_end = effects.intersects(Effects::LEAVES | Effects::TERMINATES);
         let memory =
             (may_end || effects.intersects(Effects::READS | Effects::WRITES)).then(|| self.snapshot());
+        let args: Vec<_> = args.into_iter().map(|arg| self.settle_parts(arg)).collect();
+        args.iter().for_each(|&arg| self.carry(arg));
         self.checkpoint(Event::Opaque(digest), args, memory, may_end);
         self.opaques += 1;
         if effects.contains(Effects::WRITES) {
@@ -165,6 +172,7 @@ impl Domain for Symbolic<'_, '_> {
     }
 
     fn opaque_constant(&mut self, spelling: &str, ty: Scalar) -> Result<Symbol, Stop> {
+        self.context.carries_undef |= self.side == Side::Target && spelling.contains("undef");
         Ok(self.unknown(Head::Spelled(spelling.into()), &[], ty.bits()))
     }
 
@@ -182,7 +190,7 @@ impl Domain for Symbolic<'_, '_> {
     }
 
     fn slice(&mut self, lane: Symbol, start: u32, width: u32) -> Symbol {
-        let whole = self.cut(lane.value, Some(start));
+        let whole = self.cut(lane.value, None);
         Symbol { value: self.context.terms.slice(whole, start, width), ..lane }
     }
 
@@ -242,12 +250,7 @@ impl Domain for Symbolic<'_, '_> {
         if lane.poison == Set::FULL {
             return lane;
         }
-        let Context { terms, precedents, .. } = &mut *self.context;
-        let value = terms.make(Head::Call(promise.digest.into()), &[lane.value], terms[lane.value].width);
-        if self.side == Side::Target {
-            precedents.rounded.insert(value);
-        }
-        if precedents.rounded.contains(&value) { Symbol { value, ..lane } } else { lane }
+        Symbol { value: self.vary(Head::Call(promise.digest.into()), lane.value), ..lane }
     }
 
     fn size(&mut self, _: Symbol) -> Result<Option<u64>, Stop> {
@@ -268,6 +271,8 @@ impl Domain for Symbolic<'_, '_> {
     }
 
     fn alloca(&mut self, inst: &ValueData, size: u64, align: Align) -> Result<Symbol, Stop> {
+        // A slot starts as undef.
+        self.context.carries_undef |= self.side == Side::Target;
         let slot = StackSlot { name: inst.name.clone(), size, align, number: 0 };
         let count = self.slots.entry(slot.clone()).or_default();
         *count += 1;

@@ -114,7 +114,9 @@ impl Executor<'_, '_> {
                 let lanes = self.interpreter.incoming(block, predecessor);
                 loops.resize_with(first + lanes.len(), || Incoming { rank, edges: Vec::new() });
                 for (incoming, lane) in loops[first..].iter_mut().zip(lanes) {
-                    incoming.edges.push((self.interpreter.domain.settle_parts(lane), undefined));
+                    let lane = self.interpreter.domain.settle_parts(lane);
+                    self.interpreter.domain.carry(lane);
+                    incoming.edges.push((lane, undefined));
                 }
             }
         }

@@ -58,6 +58,7 @@ impl Context<'_> {
                     if matches!(head, Head::Frozen(..)) { theirs.args.first() } else { Some(&target) };
                 pairs.extend(ours.args.first().copied().zip(operand.copied()));
             }
+            (_, Head::Reuse(_)) => pairs.push((source, theirs.args[0])),
             (Head::Concat, _) => {
                 let mut start = 0;
                 for part in ours.args {

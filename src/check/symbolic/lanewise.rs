@@ -21,10 +21,9 @@ impl Symbolic<'_, '_> {
             return Symbol { poison, ..self.sure(Head::Undef, operation.to.bits()) };
         }
         let mut args: Operands = args.iter().map(|&arg| self.settle(arg)).collect();
-        if operation.op.is_bitwise()
-            || matches!(operation.op, LaneOp::Trunc | LaneOp::ZExt | LaneOp::Shl | LaneOp::LShr | LaneOp::Mul)
-        {
-            args.iter_mut().for_each(|arg| *arg = self.cut(*arg, None));
+        if self.context.terms.takes_apart(operation.op, &args) {
+            let how = Some((operation.with(Flags::empty()), args.clone()));
+            args.iter_mut().for_each(|arg| *arg = self.cut(*arg, how.clone()));
         }
         self.compute(operation, &args, poison)
     }

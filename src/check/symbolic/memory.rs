@@ -175,6 +175,7 @@ impl Symbolic<'_, '_> {
     fn write_byte(&mut self, layer: &mut Layer, offset: i64, byte: Symbol) {
         let write =
             Write { rank: self.rank, below: layer.below, base: layer.base, offset, value: self.settle(byte) };
+        self.carry(Symbol { value: write.value, ..byte });
         let Context { terms, hazards, writes: Writes { all, sets }, .. } = &mut *self.context;
         if let Some((_, number)) = layer.bytes.remove(&offset) {
             let overwritten = sets.single(number);

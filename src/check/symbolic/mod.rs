@@ -70,6 +70,8 @@ struct Context<'p> {
     has_loops: bool,
     writes_memory: bool,
     may_free: bool,
+    /// Whether undef may reach the target's unknowns, which a run of the target finds out.
+    carries_undef: bool,
     terms: Terms,
     hazards: Hazards,
     writes: Writes,
@@ -134,6 +136,7 @@ impl<'p> Context<'p> {
             writes_memory: has_lifetimes || ops().any(|op| op.effects().contains(Effects::WRITES)),
             may_free: has_lifetimes
                 || ops().any(|op| matches!(op, Op::Opaque(_)) && op.effects().contains(Effects::WRITES)),
+            carries_undef: false,
             terms: Terms::new(form, programs[1].lanes.min(1 << 12)),
             hazards: Hazards::default(),
             writes: Writes::default(),
@@ -164,7 +167,11 @@ impl<'p> Context<'p> {
         let mut rounds = 8 + REFINEMENT_BUDGET / (self.programs[0].lanes + self.programs[1].lanes + 1);
         let (mut source, target) = loop {
             (self.precedents, self.writes) = Default::default();
+            let carried_undef = self.carries_undef;
             let target = execute(self, Side::Target, &mut classes)?;
+            if self.carries_undef != carried_undef {
+                continue;
+            }
             let source = execute(self, Side::Source, &mut classes)?;
             if !classes.refine(&self.terms, [&source.loops, &target.loops]) {
                 break (source, target);

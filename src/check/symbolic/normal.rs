@@ -49,6 +49,15 @@ impl Terms {
         }
     }
 
+    /// Whether [`Self::apply`] may state `op` in parts of its operands.
+    pub fn takes_apart(&self, op: LaneOp, args: &[Term]) -> bool {
+        match op {
+            LaneOp::Trunc | LaneOp::ZExt => true,
+            LaneOp::Shl | LaneOp::LShr | LaneOp::Mul => args.iter().any(|&arg| self.constant(arg).is_some()),
+            _ => op.is_bitwise() && self.form != Form::Plain,
+        }
+    }
+
     /// What `operation` gives, if all its operands are constants and it leaves nothing open.
     pub fn evaluate(&self, operation: Operation, args: &[Term]) -> Option<Evaluation> {
         let mut bits = [0; 3];

@@ -47,9 +47,11 @@ pub(super) enum Head {
     Frozen(Rank, u32),
     /// A choice of the source that is not yet made, with its `[operand]` if it is a `freeze`.
     Open(u32),
+    /// `[term]` What the use with this number sees of a term that may come from undef.
+    Reuse(u32),
     /// `[operands...]`
     Apply(Operation),
-    /// `[operands...]` One lane of the lanewise opaque call with this digest.
+    /// `[operands...]` One lane of the lanewise opaque call, or of the `!fpmath`, with this digest.
     Call(u128),
     /// `[operand, count, ...]` An operation on any number of operands, each taken that often.
     Many(LaneOp),
@@ -169,7 +171,7 @@ impl Terms {
         }
         traits.shape = match *head {
             Head::Undef | Head::Whim(..) | Head::Frozen(..) | Head::Open(_) if args.is_empty() => Self::WILD,
-            Head::Frozen(..) | Head::Open(_) => traits.shape,
+            Head::Frozen(..) | Head::Open(_) | Head::Reuse(_) => traits.shape,
             Head::Written(..) => 1,
             Head::Apply(operation) => FxBuildHasher.hash_one((traits.shape, operation.op, width)),
             _ => FxBuildHasher.hash_one((traits.shape, head, width)),
