@@ -189,3 +189,32 @@ b:
 define i32 @tgt_frozen_branch(i32 %x) {
   ret i32 %x
 }
+
+; What a loop has frozen needs no second freeze.
+; verdict: proved
+define i32 @src_refrozen(i32 %x, i1 %c) {
+entry:
+  br label %loop
+loop:
+  %p = phi i32 [ %x, %entry ], [ %next, %loop ]
+  %q = phi i32 [ %x, %entry ], [ %next, %loop ]
+  %f = freeze i32 %p
+  %g = freeze i32 %f
+  %next = sub i32 %f, %g
+  br i1 %c, label %loop, label %exit
+exit:
+  ret i32 %q
+}
+
+define i32 @tgt_refrozen(i32 %x, i1 %c) {
+entry:
+  br label %loop
+loop:
+  %p = phi i32 [ %x, %entry ], [ %next, %loop ]
+  %q = phi i32 [ %x, %entry ], [ %next, %loop ]
+  %f = freeze i32 %p
+  %next = sub i32 %f, %f
+  br i1 %c, label %loop, label %exit
+exit:
+  ret i32 %q
+}

@@ -186,6 +186,7 @@ impl Terms {
             | Head::Written(rank, _)
             | Head::Result(rank, ..) => (rank, true),
             Head::Edge(rank, _) | Head::Frozen(rank, _) => (rank, false),
+            Head::Open(_) => (traits.rank, false),
             _ => (traits.rank, traits.fickle),
         };
         traits.whimsical = traits.fickle && (traits.whimsical || matches!(head, Head::Whim(..)));
