@@ -111,3 +111,27 @@ fn a_function_goes_into_a_module_of_the_callers() {
     };
     assert_eq!(call(1, 4.0), 1.0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn dropping_a_jit_frees_its_code() {
+    const JITS: usize = 1024;
+    /// The bytes of executable memory that no file backs.
+    fn generated_code() -> u64 {
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        let size = |line: &str| {
+            let [range, "r-xp", _, _, "0"] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let (start, end) = range.split_once('-')?;
+            Some(u64::from_str_radix(end, 16).ok()? - u64::from_str_radix(start, 16).ok()?)
+        };
+        maps.lines().filter_map(size).sum()
+    }
+    let function = read("define i8 @f(i8 %x) {\n ret i8 %x\n}");
+    let jits: Vec<Jit> = (0..JITS).map(|_| Jit::compile(&[&function], Target::host()).unwrap()).collect();
+    let held = generated_code();
+    drop(jits);
+    // Each had a page. Other tests compile meanwhile, but nothing like as much.
+    assert!(generated_code() + JITS as u64 * 4096 / 2 < held);
+}
