@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use lanefold::combine::{self, Options};
+use lanefold::ir::{Builder, Function, Scalar};
 use lanefold::target::Target;
 
 use crate::support::lanefold;
@@ -112,4 +113,18 @@ fn debug_records_cause_no_bitcast_and_keep_their_parameters() {
     let folded = lanefold(&["opt", "-"]).stdin(text).stdout();
     assert!(folded.contains("#dbg_value(<4 x i32> %a,"), "{folded}");
     assert!(folded.contains("#dbg_value(<4 x float> poison,") && !folded.contains("bitcast"), "{folded}");
+}
+
+#[test]
+fn a_function_of_impossible_types_is_refused_and_left_alone() {
+    for ty in [Scalar::Int(0).by(4), Scalar::Int(200).by(4), Scalar::I8.by(0)] {
+        let mut function = Function::new("f", &[ty], ty);
+        let mut build = Builder::new(&mut function);
+        let [vector] = build.params();
+        let swapped = build.swizzle(vector, [1, 0, 3, 2]);
+        let result = build.swizzle(swapped, [1, 0, 3, 2]);
+        build.ret(result);
+        assert!(build.finish().is_err(), "{ty}");
+        assert!(combine::fold(&function, &Options::new(Target::X86_64V2)).function.is_none(), "{ty}");
+    }
 }

@@ -37,6 +37,7 @@ pub fn prune(function: &mut Function) {
 pub fn detached(function: &Function) -> Option<Function> {
     let mut function =
         Function { source: None, optnone: false, linkage: Linkage::External, ..function.clone() };
+    function.promises.clear();
     for block in function.blocks.values_mut() {
         block.insts.retain(|&inst| !matches!(function.values[inst].op, Op::Debug | Op::Hint));
     }

@@ -5,6 +5,7 @@
 //! - A `phi` has one value for each edge into its block, and one value for all edges from one block.
 //! - Each operand is a parameter, a constant, or an instruction that dominates the use. Debug records
 //!   and unreachable code need only name instructions that are listed.
+//! - Each type exists: no integer is of 0 or over 128 bits, and no vector is empty.
 //! - Each modelled instruction has the operands, types and flags that its operation takes.
 //!
 //! Of an opaque instruction's types and of the rules for exception pads it knows nothing.
@@ -41,6 +42,9 @@ pub fn verify(function: &Function) -> Result {
         if function.values.get(param).is_none_or(|data| data.op != Op::Param(position)) {
             return fault(None, format!("{param} is not parameter {position}"));
         }
+    }
+    if let Some((value, data)) = function.values.iter().find(|(_, data)| !typing::is_possible(data)) {
+        return fault(value, format!("this value cannot have the type `{}`", data.ty));
     }
     let cfg = Cfg::new(function);
     let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Flags, Function, Lane, LaneOp, Op, Scalar, Signature, Type, Value};
+use crate::ir::{Aggregate, Flags, Function, Lane, LaneOp, Op, Scalar, Signature, Type, Value, ValueData};
 
 /// Checks one instruction, whose operands exist. The error says what is wrong.
 pub fn check(function: &Function, inst: Value) -> Result<(), String> {
@@ -25,6 +25,27 @@ pub fn check(function: &Function, inst: Value) -> Result<(), String> {
     match (data.flags - allowed_flags(&data.op, data.ty)).iter_names().next() {
         Some((flag, _)) => Err(format!("this instruction cannot have the flag `{}`", flag.to_lowercase())),
         None => Ok(()),
+    }
+}
+
+/// Whether the type of a value exists, and suits it if it is a parameter or a global.
+pub fn is_possible(data: &ValueData) -> bool {
+    match data.op {
+        Op::Global(..) => matches!(data.ty, Type::Scalar(Scalar::Pointer(_))),
+        Op::Param(_) => data.ty != Type::Void && exists(data.ty),
+        _ => exists(data.ty),
+    }
+}
+
+fn exists(ty: Type) -> bool {
+    match ty {
+        Type::Scalar(lane) => (1..=128).contains(&lane.bits()),
+        Type::Vector(lane, count) => count > 0 && exists(lane.into()),
+        Type::Aggregate(aggregate) => match aggregate.as_ref() {
+            Aggregate::Array { element, .. } => exists(*element),
+            Aggregate::Struct { fields, .. } => fields.iter().copied().all(exists),
+        },
+        Type::Void | Type::Opaque(_) => true,
     }
 }
 
