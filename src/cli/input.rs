@@ -64,6 +64,17 @@ impl Input {
         }
     }
 
+    /// Sets up the thread pool for work that grows with the text, as folding and compiling do. Each new
+    /// thread warms a heap and a table of shuffles, so this one takes part, and does a small module alone.
+    pub fn start_threads(&self) {
+        /// The bytes of text that take some tens of milliseconds.
+        const SMALL: usize = 1 << 20;
+        let pool = rayon::ThreadPoolBuilder::new().use_current_thread();
+        let pool = if self.module.text().len() < SMALL { pool.num_threads(1) } else { pool };
+        // A pool that is running already will do.
+        _ = pool.build_global();
+    }
+
     /// Says how to compile the source again, if the way that it was compiled leaves nothing to fold.
     pub fn warn_if_unoptimised(&self, selection: &Selection) {
         let functions = &self.module.functions;

@@ -44,6 +44,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome, Failure> {
     let mut input = Input::read(&args.file)?;
     args.selection.functions(&input)?;
+    input.start_threads();
     let target = args.target.unwrap_or_else(|| Target::for_triple(input.module.triple()));
     let options = combine::Options { target, passes: args.passes, remarks: args.remarks };
     if args.remarks {

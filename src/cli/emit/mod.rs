@@ -63,6 +63,7 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         return Err(Failure::new("an object file is not for a terminal; name a file with -o"));
     }
     let input = Input::read(&args.file)?;
+    input.start_threads();
     let target = args.target.unwrap_or_else(|| Target::for_triple(input.module.triple()));
     let job = Job { args: &args, input: &input, target };
     let contents = match args.form {
@@ -75,6 +76,8 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         }
     };
     output::write(args.output.as_deref(), contents)?;
+    // The process is about to end, which frees the module sooner than taking it apart would.
+    std::mem::forget(input);
     Ok(Outcome::Fine)
 }
 
