@@ -1,7 +1,5 @@
 //! What a register must hold, byte by byte, and what that demands of an instruction's operands.
 
-use smallvec::SmallVec;
-
 use super::instruction::{BYTES, Instruction};
 
 /// One byte of a numbered register, or zero, or any byte at all.
@@ -25,6 +23,11 @@ impl Byte {
     /// Its register. Zeros count as one more register.
     pub fn register(self) -> usize {
         self.0 as usize / BYTES
+    }
+
+    /// Unlike a comparison of [`Self::register`]s, this takes four bytes to a vector instruction.
+    fn shares_register(self, other: Self) -> bool {
+        self.0 / BYTES as u32 == other.0 / BYTES as u32
     }
 
     pub fn offset(self) -> usize {
@@ -64,15 +67,13 @@ impl Goal {
     }
 
     /// The registers that it reads, in the order of their first use.
-    pub fn registers(&self) -> SmallVec<[usize; BYTES]> {
-        let mut registers = SmallVec::new();
+    pub fn registers(&self) -> impl Iterator<Item = usize> {
         let mut open = self.positions(Byte::is_read).0;
-        while open != 0 {
-            let register = self.0[open.trailing_zeros() as usize].register();
-            open &= !self.positions(|byte| byte.register() == register).0;
-            registers.push(register);
-        }
-        registers
+        std::iter::from_fn(move || {
+            let first = self.0.get(open.trailing_zeros() as usize)?;
+            open &= !self.positions(|byte| byte.shares_register(*first)).0;
+            Some(first.register())
+        })
     }
 
     /// The register that meets the goal as it is.
@@ -85,13 +86,14 @@ impl Goal {
 
     /// The same goal with its registers numbered from zero by first use, and how many they are.
     pub fn renumbered(&self) -> (Self, usize) {
-        let (mut goal, registers) = (*self, self.registers());
-        for (number, &register) in registers.iter().enumerate() {
+        let (mut goal, mut count) = (*self, 0);
+        for register in self.registers() {
             for (new, old) in goal.0.iter_mut().zip(self.0) {
-                *new = if old.register() == register { Byte::new(number, old.offset()) } else { *new };
+                *new = if old.register() == register { Byte::new(count, old.offset()) } else { *new };
             }
+            count += 1;
         }
-        (goal, registers.len())
+        (goal, count)
     }
 
     /// The lane of `size` bytes at `index`, as its first byte, if it is moved whole.

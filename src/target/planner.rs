@@ -78,8 +78,10 @@ impl Planner<'_> {
             let held = |step: usize| {
                 Goal(open.0.map(|byte| if self.contents[step].0.contains(&byte) { byte } else { Byte::ANY }))
             };
-            let merges =
-                steps.clone().map(|step| (step, held(step))).filter(|(_, held)| held.registers().len() > 1);
+            let merges = steps
+                .clone()
+                .map(|step| (step, held(step)))
+                .filter(|(_, held)| held.registers().nth(1).is_some());
             let Some((step, held)) = merges.max_by_key(|(_, held)| held.reads().count()) else {
                 return (shortcut != *goal).then_some(shortcut);
             };

@@ -24,7 +24,7 @@ pub(super) struct Rank {
 
 impl Rank {
     pub fn of(goal: &Goal) -> Self {
-        Self { registers: goal.registers().len(), zeros: goal.has_zeros() }
+        Self { registers: goal.registers().count(), zeros: goal.has_zeros() }
     }
 
     /// No sequence is cheaper, since an instruction merges two registers at most.

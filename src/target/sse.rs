@@ -118,16 +118,17 @@ fn placements(problem: &Problem) -> Vec<Placement> {
     let mut found = Vec::new();
     for (a, b) in [(0, 1), (1, 0)] {
         // One interleave or rotate passes them all on.
-        for merge in FIXED.for_lanes(problem.grain).iter().filter(|merge| merge.opcode == Opcode::Shuffle) {
-            let (mut place, mut missing) = (Placement::default(), wanted);
+        let needed = u32::from(wanted[a]) | u32::from(wanted[b]) << BYTES;
+        let passes_all = |merge: &&Instruction| {
+            merge.opcode == Opcode::Shuffle
+                && merge.bytes.iter().fold(needed, |missing, from| missing & !(1 << from)) == 0
+        };
+        for merge in FIXED.for_lanes(problem.grain).iter().filter(passes_all) {
+            let mut place = Placement::default();
             for (at, from) in (0..).zip(merge.bytes.map(usize::from)) {
-                let register = [a, b][from / BYTES];
-                place[register][from % BYTES] = at;
-                missing[register] &= !(1 << (from % BYTES));
+                place[[a, b][from / BYTES]][from % BYTES] = at;
             }
-            if missing == [0, 0] {
-                found.push(place);
-            }
+            found.push(place);
         }
 
         // A `pshufd` moves the dwords of one into the gaps of the other, for a blend.

@@ -36,7 +36,7 @@ impl Listing<'_> {
                 put!(out, "shufflevector {operands}, <{} x i32> ", mask.len());
                 let element = |&lane: &Option<u32>| {
                     fmt::from_fn(move |f| match lane {
-                        Some(lane) => write!(f, "i32 {lane}"),
+                        Some(lane) => f.write_str("i32 ").and_then(|()| lane.fmt(f)),
                         None => f.write_str("i32 poison"),
                     })
                 };
