@@ -181,3 +181,13 @@ define <4 x i32> @no_more_bytes_under_a_sanitizer(ptr dereferenceable(16) %p) sa
 }
 
 !0 = !{i32 1}
+
+; unchanged
+define void @whole_registers_are_not_joined_for_one_wide_shuffle(ptr %p, <2 x double> %re, <2 x double> %im) {
+  %next = getelementptr i8, ptr %p, i64 16
+  %first = shufflevector <2 x double> %re, <2 x double> %im, <2 x i32> <i32 0, i32 2>
+  %second = shufflevector <2 x double> %re, <2 x double> %im, <2 x i32> <i32 1, i32 3>
+  store <2 x double> %first, ptr %p
+  store <2 x double> %second, ptr %next
+  ret void
+}

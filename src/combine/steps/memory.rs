@@ -20,8 +20,8 @@ use crate::ir::{Align, Block, Effects, Op, Scalar, Type, Value};
 use crate::target::REGISTER_BITS;
 
 const REGISTER_BYTES: i64 = REGISTER_BITS as i64 / 8;
-/// The widest merged store. A wider shuffle saves no instruction, and only hides its steps.
-const MAX_STORE_BYTES: i64 = 2 * REGISTER_BYTES;
+/// The widest merged store, which is that of a 512-bit vector.
+const MAX_STORE_BYTES: i64 = 4 * REGISTER_BYTES;
 
 /// The most registers that are loaded in one step: a multiple of two, three and four channels.
 const MAX_RUN: usize = 12;
@@ -233,7 +233,12 @@ impl MergedStore {
             plan[last].place,
             plan[last].origin,
         ));
+        let moves = plan.moves();
         let source = plan.gather(&tuple, plan.input_site(last, 0), &tolls)?;
+        // One shuffle of several registers saves no instruction, and LLVM compiles it worse than its parts.
+        if tuple.bits() > REGISTER_BITS && plan.moves() > moves {
+            return None;
+        }
         let pointer = pointer(plan, first, 0, ty)?;
 
         plan.connect(store, smallvec![Input { source, ty }, pointer])?;
