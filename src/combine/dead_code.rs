@@ -9,7 +9,7 @@ pub(super) fn remove(function: &mut Function) {
     let (records, mut stack): (Vec<Value>, Vec<Value>) = function
         .insts()
         .filter(|&inst| function[inst].op.is_pinned())
-        .partition(|&inst| function[inst].op == Op::Debug);
+        .partition(|&inst| matches!(function[inst].op, Op::Debug));
     let mut needed = EntitySet::with_capacity(function.values.len());
     while let Some(value) = stack.pop() {
         if needed.insert(value) {

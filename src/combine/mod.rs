@@ -134,7 +134,7 @@ pub fn fold(function: &Function, options: &Options) -> Folded {
 }
 
 fn fold_lanes(original: &Function, cfg: &Cfg, options: &Options, folded: &mut Folded) {
-    let size = original.insts().filter(|&inst| original[inst].op != Op::Debug).count() as u64;
+    let size = original.insts().filter(|&inst| !matches!(original[inst].op, Op::Debug)).count() as u64;
     let mut budget =
         Budget { left: BUDGET + BUDGET_PER_INSTRUCTION * size, per_round: ROUND_PER_INSTRUCTION * size };
     let mut best = Round::new(folded.function.as_ref().unwrap_or(original), cfg, options, &mut budget, None);

@@ -4,9 +4,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::dead_code;
 use super::plan::{Input, Node, Plan, Source, Time};
 use super::trace::Role;
+use super::{dead_code, sized};
 use crate::ir::{Block, Effects, Function, LaneOp, Op, Type, Value, ValueData};
 
 pub(super) fn rewrite(plan: &Plan) -> Function {
@@ -14,7 +14,7 @@ pub(super) fn rewrite(plan: &Plan) -> Function {
     let mut writer = Writer {
         plan,
         function: original.clone(),
-        values: SecondaryMap::new(),
+        values: sized(plan.len()),
         taken: EntitySet::new(),
         followers: SecondaryMap::new(),
         shared: FxHashMap::default(),
@@ -46,8 +46,8 @@ enum Entry {
 fn agenda(plan: &Plan) -> Vec<((Time, Time), Entry)> {
     let mut nodes: Vec<Node> = plan.live_nodes().collect();
     nodes.sort_by_key(|&node| plan[node].place.time);
-    let mut ready = SecondaryMap::<Node, Time>::new();
-    let mut agenda = Vec::new();
+    let mut ready: SecondaryMap<Node, Time> = sized(plan.len());
+    let mut agenda = Vec::with_capacity(nodes.len());
     for node in nodes {
         let place = plan[node].place;
         let inputs = plan[node].input_nodes().filter(|_| !place.is_anchored);
@@ -69,7 +69,7 @@ fn agenda(plan: &Plan) -> Vec<((Time, Time), Entry)> {
         if can_follow && plan.schedule.is_scheduled(inst) && seen.insert(inst) {
             let time = plan.schedule.place(inst).time;
             agenda.push(((time, time.just_after()), Entry::Follower(inst)));
-            if data.op != Op::Debug {
+            if !matches!(data.op, Op::Debug) {
                 followers.extend(data.args.iter().filter(|&&arg| plan.current(arg).is_none()));
             }
         }
@@ -113,8 +113,10 @@ impl Writer<'_, '_> {
             return value;
         }
         // A `phi` gets its operands last, since some are not written yet.
-        let positions = (0..data.inputs().len()).filter(|_| !matches!(data.op, Op::Phi(_)));
-        let args = positions.map(|position| self.operand(node, position, block)).collect();
+        let mut args = SmallVec::new();
+        for position in 0..if matches!(data.op, Op::Phi(_)) { 0 } else { data.inputs().len() } {
+            args.push(self.operand(node, position, block));
+        }
         let mut inst = ValueData { flags: data.flags, args, ..ValueData::new(data.op.clone(), [], data.ty) };
         let Some(origin) = data.origin else { return self.append(inst, None, block) };
         let old = &original[origin];
@@ -132,7 +134,8 @@ impl Writer<'_, '_> {
 
     /// Appends `inst` to `block`, as the original's value `same` if that is still free.
     fn append(&mut self, inst: ValueData, same: Option<Value>, block: Block) -> Value {
-        let is_shared = inst.op == Op::Bitcast || same.is_none() && matches!(inst.op, Op::Intrinsic(_));
+        let is_shared =
+            matches!(inst.op, Op::Bitcast) || same.is_none() && matches!(inst.op, Op::Intrinsic(_));
         let key = is_shared.then(|| (inst.op.clone(), inst.args.clone(), inst.ty));
         if let Some(value) = key.as_ref().and_then(|key| self.written(key, block))
             && self.function[value].flags == inst.flags

@@ -49,7 +49,7 @@ impl<'p, 'f> Search<'p, 'f> {
             if self.plan.moves() == 0 || self.plan.work >= budget {
                 break;
             }
-            if self.plan[node].is_live() {
+            if self.plan[node].is_live() && self.is_at_move(node) {
                 self.try_steps(node, true);
                 self.plan.commit();
             }
@@ -94,6 +94,11 @@ impl<'p, 'f> Search<'p, 'f> {
         self.plan.commit();
     }
 
+    /// Whether `node` is a move or reads one. No step starts anywhere else.
+    fn is_at_move(&self, node: Node) -> bool {
+        self.plan[node].input_nodes().chain([node]).any(|near| self.plan[near].is_move())
+    }
+
     /// Whether `node` is a move whose lanes are needed in just its order.
     fn is_root(&self, node: Node) -> bool {
         self.plan[node].is_move() && self.plan.users(node).any(|user| !self.plan[user].is_move())
@@ -135,9 +140,7 @@ impl<'p, 'f> Search<'p, 'f> {
                 steps.push(Step::Bypass(node));
             }
         }
-        if self.passes.contains(Passes::REDUCE)
-            && (plan[node].is_move() || plan[node].input_nodes().any(|input| plan[input].is_move()))
-        {
+        if self.passes.contains(Passes::REDUCE) {
             steps.extend(steps::takes_any_order(&plan[node].op).then_some(Step::Reorder(node)));
             steps.extend(steps::ladders(plan, node).into_iter().map(|lanes| Step::Reduce(node, lanes)));
         }
@@ -149,10 +152,7 @@ impl<'p, 'f> Search<'p, 'f> {
         let mut layouts = Vec::new();
         let tuple = self.plan[node].tuple.clone();
         let searches = self.passes.contains(Passes::LAYOUT);
-        if searches
-            && self.plan[node].role == Role::Lanewise
-            && self.plan[node].input_nodes().any(|input| self.plan[input].is_move())
-        {
+        if searches && self.plan[node].role == Role::Lanewise {
             let needed = self.plan.trace.without_unread(&tuple);
             if needed != tuple {
                 layouts.extend(self.flood(Reach::Down, |flood, plan| flood.insist(plan, &needed)));

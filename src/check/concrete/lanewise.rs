@@ -35,7 +35,7 @@ impl Concrete<'_> {
     /// Makes a choice of the bits in `mask`, on which a lane with `doubt` then depends.
     fn choose(&mut self, mask: u128, value: u128, doubt: &mut Doubt) -> u128 {
         doubt.choices |= ChoiceSet::of(self.trace.choices.len());
-        self.trace.choices.push(Choice { mask, value: value & mask });
+        self.trace.choices.push(Choice { mask, value: value & mask, step: self.trace.steps });
         value & mask
     }
 

@@ -69,6 +69,8 @@ pub(super) struct Choice {
     /// The bits that were open.
     pub mask: u128,
     pub value: u128,
+    /// The step that made it. One choice can bring on another, so its place in the list says too little.
+    pub step: u64,
 }
 
 struct Concrete<'a> {

@@ -57,7 +57,8 @@ impl Trial<'_> {
 
     /// Whether `run` had the choices that `first` had, and has no others that could mend its `mismatches`.
     fn is_exact(&self, run: &Run, first: &Run, mismatches: &[Mismatch]) -> bool {
-        let [ours, theirs] = [run, first].map(|run| run.trace.choices.iter().map(|choice| choice.mask));
+        let [ours, theirs] =
+            [run, first].map(|run| run.trace.choices.iter().map(|choice| (choice.step, choice.mask)));
         let mut places = mismatches.iter().filter_map(|mismatch| mismatch.place);
         !run.trace.inexact && ours.eq(theirs) && places.all(|place| !run.at(place, self.input).doubt.vague)
     }

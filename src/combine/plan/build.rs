@@ -51,7 +51,7 @@ impl<'f> Plan<'f> {
         if role != Role::Other
             && let Some(tuple) = self.trace.tuple(inst)
         {
-            if data.op == Op::Bitcast {
+            if matches!(data.op, Op::Bitcast) {
                 return self.original(data.args[0]);
             }
             let place = self.schedule.place(inst);
@@ -62,9 +62,13 @@ impl<'f> Plan<'f> {
                 lane: data.ty.lane(),
                 origin: Some(inst),
             };
-            // An operand may be among the holders although nothing has read it yet.
-            let operands: SmallVec<[Source; 3]> =
-                function[self.trace.mover(inst)].args.iter().map(|&arg| self.original(arg)).collect();
+            // Parameters among the operands have to be holders before one is looked for.
+            let mut sources = SmallVec::<[Node; 4]>::new();
+            for &arg in &function[self.trace.mover(inst)].args {
+                if let Source::Node(node) = self.original(arg) {
+                    sources.push(node);
+                }
+            }
             if let Some(source) = self.find(&tuple, site, &Tolls::default()) {
                 return source;
             }
@@ -72,7 +76,6 @@ impl<'f> Plan<'f> {
             if role == Role::Move
                 && !(is_exact && matches!(data.op, Op::Shuffle(_) | Op::InsertElement | Op::ExtractElement))
             {
-                let sources: SmallVec<[Node; 3]> = operands.iter().filter_map(Source::node).collect();
                 let mark = self.mark();
                 let node = self
                     .assemble(&tuple, &sources, site, &Tolls::default())
@@ -101,12 +104,17 @@ impl<'f> Plan<'f> {
 
     fn attach_operands(&mut self, node: Node, inst: Value) {
         let function = self.trace.function;
-        let input = |(position, &arg): (usize, &Value)| {
-            let never_comes = matches!(&function[inst].op, Op::Phi(from) if self.schedule.cfg.rank(from[position]).is_none());
-            let source = if never_comes { Source::Constant(Tuple::default()) } else { self.original(arg) };
-            Input { source, ty: function[arg].ty }
-        };
-        let inputs: Inputs = function[inst].args.iter().enumerate().map(input).collect();
+        let mut inputs = Inputs::new();
+        for (position, &arg) in function[inst].args.iter().enumerate() {
+            // An edge that is never taken needs no value.
+            let source = match &function[inst].op {
+                Op::Phi(from) if self.schedule.cfg.rank(from[position]).is_none() => {
+                    Source::Constant(Tuple::default())
+                }
+                _ => self.original(arg),
+            };
+            inputs.push(Input { source, ty: function[arg].ty });
+        }
         self.attach(node, inputs);
     }
 

@@ -53,13 +53,16 @@ impl Plan<'_> {
     /// A constant or a live node that covers `want` and can be there at `site`.
     pub(super) fn find(&mut self, want: &Tuple, site: Site, tolls: &Tolls) -> Option<Source> {
         let Some(first) = want.variables().next() else { return Some(Source::Constant(want.clone())) };
-        let covers = |&node: &Node| self.covers(node, want) && tolls.of(node).is_some();
-        let found: SmallVec<[Node; 4]> = self.holders(first).filter(covers).collect();
-        self.work += 1;
-        found
-            .into_iter()
-            .map(Source::Node)
-            .find(|source| self.attempt(|plan| plan.precede(source, site)).is_some())
+        let mut refused = 0;
+        loop {
+            self.work += 1;
+            let covers = |&node: &Node| tolls.of(node).is_some() && self.covers(node, want);
+            let source = Source::Node(self.holders(first).filter(covers).nth(refused)?);
+            if self.attempt(|plan| plan.precede(&source, site)).is_some() {
+                return Some(source);
+            }
+            refused += 1;
+        }
     }
 
     /// The holders of `piece` that a move at `site` might read.

@@ -104,7 +104,7 @@ enum Undo {
     Retain(Node),
     Release(Node),
     Kill(Node),
-    User(Node),
+
     Input(Node, usize, Source),
     Cost(Node, i64),
     Time(Node, Time),
@@ -206,6 +206,11 @@ impl Plan<'_> {
     /// The number of live lane moves, traced or not.
     pub fn moves(&self) -> usize {
         self.totals.moves
+    }
+
+    /// The number of nodes, dead ones included.
+    pub fn len(&self) -> usize {
+        self.nodes.len()
     }
 
     pub fn live_nodes(&self) -> impl DoubleEndedIterator<Item = Node> {
@@ -354,8 +359,12 @@ impl Plan<'_> {
                 self.totals.moves -= usize::from(data.op.is_lane_move());
                 self.work += 1;
                 self.undo.push(Undo::Kill(node));
-                for input in self[node].input_nodes().collect::<SmallVec<[Node; 4]>>() {
-                    dying.extend(self.drop_reference(input));
+                for position in 0..self[node].inputs.len() {
+                    if let Some(unused) =
+                        self[node].inputs[position].source.node().and_then(|input| self.drop_reference(input))
+                    {
+                        dying.push(unused);
+                    }
                 }
             }
         }
@@ -372,7 +381,7 @@ impl Plan<'_> {
             debug_assert!(data.live, "a dead node is never read again");
             data.references += 1;
             data.users.push(user);
-            self.undo.extend([Undo::Retain(node), Undo::User(node)]);
+            self.undo.push(Undo::Retain(node));
         }
     }
 
@@ -438,10 +447,13 @@ impl Plan<'_> {
         for undo in self.undo.drain(mark.undo..).rev() {
             let nodes = &mut self.nodes;
             match undo {
-                Undo::Retain(node) => nodes[node.index()].references -= 1,
+                Undo::Retain(node) => {
+                    nodes[node.index()].references -= 1;
+                    nodes[node.index()].users.pop();
+                }
                 Undo::Release(node) => nodes[node.index()].references += 1,
                 Undo::Kill(node) => nodes[node.index()].live = true,
-                Undo::User(node) => drop(nodes[node.index()].users.pop()),
+
                 Undo::Input(node, position, source) => nodes[node.index()].inputs[position].source = source,
                 Undo::Cost(node, cost) => nodes[node.index()].cost = cost,
                 Undo::Time(node, time) => nodes[node.index()].place.time = time,

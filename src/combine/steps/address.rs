@@ -32,7 +32,7 @@ impl<'f> Addresses<'f> {
     /// Notes what `inst` points to, if it is a pointer made from one that was noted before.
     pub fn note(&mut self, inst: Value) {
         let data = &self.function[inst];
-        if data.op == Op::Bitcast && data.ty.lane().is_some_and(Scalar::is_pointer) {
+        if matches!(data.op, Op::Bitcast) && data.ty.lane().is_some_and(Scalar::is_pointer) {
             self.pointers[inst] = Some(self.of(data.args[0]));
         } else if let Some(step) = self.function.address(inst) {
             let mut sum = self.of(step.base);

@@ -7,7 +7,7 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::item::{Claims, Item};
@@ -37,6 +37,10 @@ pub fn cut(plan: &mut Plan, claims: &Claims, mut items: Vec<Item>) -> Vec<Item> 
     items
 }
 
+fn map<K, V>(capacity: usize) -> FxHashMap<K, V> {
+    FxHashMap::with_capacity_and_hasher(capacity, FxBuildHasher)
+}
+
 struct Choice<'a, 'f> {
     plan: &'a Plan<'f>,
     claims: &'a Claims,
@@ -56,12 +60,12 @@ impl<'a, 'f> Choice<'a, 'f> {
             plan,
             claims,
             items,
-            network: Network::new(),
-            vertices: Vec::new(),
-            retired: Vec::new(),
-            vertex_of: FxHashMap::default(),
+            network: Network::with_capacity(4 * items.len()),
+            vertices: Vec::with_capacity(items.len()),
+            retired: Vec::with_capacity(items.len()),
+            vertex_of: map(items.len()),
         };
-        let mut balances = FxHashMap::<Vertex, i64>::default();
+        let mut balances = map::<Vertex, i64>(items.len());
         for item in items {
             let mut displaced = plan.makers_of(item.tuple());
             displaced.retain(|node| claims.retires(plan, *node));
@@ -112,7 +116,7 @@ impl<'a, 'f> Choice<'a, 'f> {
     /// An item whose operand is not laid out as it needs takes a move.
     fn charge_new_moves(&mut self) {
         let plan = self.plan;
-        let mut needs = FxHashMap::<&Tuple, Vertex>::default();
+        let mut needs = map::<&Tuple, Vertex>(2 * self.items.len());
         for (item, index) in self.items.iter().zip(0..) {
             let Item::Operation(operation) = item else { continue };
             for (position, (operand, _)) in operation.operands.iter().enumerate() {
@@ -190,6 +194,12 @@ impl<'a, 'f> Choice<'a, 'f> {
 
     /// Charges `price` once if `vertex` is chosen and any of `users` is not.
     fn charge_unless_all(&mut self, vertex: Vertex, users: SmallVec<[Vertex; 4]>, price: i64) {
+        if users.iter().all(|&user| user == vertex) {
+            return;
+        }
+        if let [only] = users[..] {
+            return self.network.charge(vertex, only, price);
+        }
         let all = self.network.vertex();
         self.network.charge(vertex, all, price);
         users.into_iter().for_each(|user| self.network.charge(all, user, Network::NEVER));

@@ -37,12 +37,14 @@ impl Item {
 
     /// The pieces that it makes, as opposed to those that a `freeze` passes on.
     pub fn products(&self, trace: &Trace) -> impl Iterator<Item = Piece> {
-        let freezes = matches!(self, Self::Operation(operation) if operation.kind.op == FREEZE);
+        let freezes = matches!(self, Self::Operation(operation) if is_freeze(&operation.kind.op));
         self.tuple().variables().filter(move |&piece| !freezes || is_computed(trace, piece))
     }
 }
 
-pub(super) const FREEZE: Op = Op::Lanewise(LaneOp::Freeze);
+pub(super) fn is_freeze(op: &Op) -> bool {
+    matches!(op, Op::Lanewise(LaneOp::Freeze))
+}
 
 fn is_computed(trace: &Trace, piece: Piece) -> bool {
     matches!(trace.lanes[piece].definition, Definition::Operation { .. })
@@ -64,7 +66,7 @@ impl Claims {
             bytes: sized(trace.lanes.len()),
             items: sized(trace.lanes.len()),
             count: 0,
-            claimed: Vec::new(),
+            claimed: Vec::with_capacity(trace.lanes.len().next_power_of_two()),
         }
     }
 
@@ -100,7 +102,7 @@ impl Claims {
     pub fn retires(&self, plan: &Plan, node: Node) -> bool {
         let (data, width) = (&plan[node], plan[node].tuple.width());
         let is_needed = |&piece: &Piece| {
-            plan.trace.is_read(piece) && (data.op != FREEZE || is_computed(&plan.trace, piece))
+            plan.trace.is_read(piece) && (!is_freeze(&data.op) || is_computed(&plan.trace, piece))
         };
         let mut needed = data.tuple.variables().filter(is_needed);
         (data.role == Role::Lanewise || matches!(data.op, Op::Load(_)))

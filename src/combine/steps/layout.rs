@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 
 use smallvec::smallvec;
 
-use super::item::{Claims, FREEZE, Item};
+use super::item::{Claims, Item, is_freeze};
 use super::reduce;
 use crate::combine::plan::{Input, Inputs, Mark, Node, NodeData, Place, Plan, Site, Source, Tolls};
 use crate::combine::trace::{Operation, Role, Tuple};
@@ -18,7 +18,7 @@ use crate::ir::{Op, Scalar, Type};
 
 pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()> {
     let affected = Affected::find(plan, claims, items);
-    if affected.remaining.iter().any(|&node| plan[node].op == FREEZE) {
+    if affected.remaining.iter().any(|&node| is_freeze(&plan[node].op)) {
         // A second freeze of the same lane could choose another value.
         return None;
     }

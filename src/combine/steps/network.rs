@@ -29,8 +29,11 @@ impl Network {
     /// A price that no split pays.
     pub const NEVER: i64 = i64::MAX / 2;
 
-    pub fn new() -> Self {
-        Self { latest: [None, None].into_iter().collect(), edges: Vec::new() }
+    pub fn with_capacity(vertices: usize) -> Self {
+        let mut latest = PrimaryMap::with_capacity(vertices);
+        latest.push(None);
+        latest.push(None);
+        Self { latest, edges: Vec::with_capacity(4 * vertices) }
     }
 
     pub fn vertex(&mut self) -> Vertex {

@@ -46,7 +46,8 @@ impl Trace<'_> {
         let is_unique = freezes || self.annotated.contains(inst);
         let (kind, flags) = (KindId::new(self.kinds.insert_full(kind).0), function[inst].flags);
         let firsts = rows.iter().filter_map(|row| row.iter().find(|piece| !piece.is_constant()));
-        let below = firsts.fold(0u32, |sum, &first| sum.wrapping_add(self.lanes[first].outline));
+        let below =
+            firsts.fold(0u32, |sum, &first| sum.wrapping_add(self.lanes[first].outline.wrapping_pow(2)));
         let outline = FxBuildHasher.hash_one((kind, below)) as u32;
 
         let mut operands = vec![Piece::HOLE; args.len()];

@@ -100,7 +100,8 @@ impl<'f> Trace<'f> {
     pub fn tuple(&mut self, value: Value) -> Option<Tuple> {
         if self.values[value].1.is_none() {
             let Shape { lane, count } = traced_shape(self.function[value].ty)?;
-            let (width, outline) = (lane.bits(), FxBuildHasher.hash_one(value) as u32);
+            // The numbers of values change when a function is printed and read, and those of lanes do not.
+            let (width, outline) = (lane.bits(), FxBuildHasher.hash_one(self.lanes.len()) as u32);
             let pieces: Pieces = match self.function.constant(value) {
                 Some(constant) => constant.iter().map(|&lane| self.lanes.constant(width, lane)).collect(),
                 None => (0..count)
@@ -175,7 +176,7 @@ impl<'f> Trace<'f> {
         for inst in insts {
             let data = &function[inst];
 
-            if data.op != Op::Debug && (self.role(inst) == Role::Other || self.can_trap(inst)) {
+            if !matches!(data.op, Op::Debug) && (self.role(inst) == Role::Other || self.can_trap(inst)) {
                 for value in data
                     .args
                     .iter()
