@@ -1,8 +1,10 @@
 //! Searches for choices of the source that explain a mismatch: all of them if they are few, and else likely ones.
 
+use rustc_hash::FxHashSet;
+
 use super::{Judgement, Mismatch, Trial};
 use crate::check::Reason;
-use crate::check::concrete::{Choice, ChoiceSet, Chooser, Run, Supply};
+use crate::check::concrete::{Choice, ChoiceSet, Chooser, Place, Run, Supply};
 use crate::check::interpret::Stop;
 use crate::ir::{Format, Scalar};
 
@@ -26,7 +28,7 @@ impl Trial<'_> {
         }
         let open: Vec<_> = (0..trace.choices.len()).filter(|&choice| relevant.may_hold(choice)).collect();
         let bits: u32 = open.iter().map(|&choice| trace.choices[choice].mask.count_ones()).sum();
-        let mut complete = bits <= ENUMERABLE_BITS && !trace.inexact;
+        let mut complete = bits <= ENUMERABLE_BITS && !trace.inexact && !self.may_part(source, mismatch);
         let every = (0..if bits <= ENUMERABLE_BITS { 1 << bits } else { 0 })
             .map(|number| deal(number, &open, &trace.choices));
         let guesses = if bits > 4 { self.guesses(source, mismatch, &open) } else { Vec::new() };
@@ -53,6 +55,20 @@ impl Trial<'_> {
             }
         }
         Err(if complete { Judgement::Refuted(mismatch) } else { Judgement::Unknown(Reason::Unexplained) })
+    }
+
+    /// Whether the lane of `mismatch` comes from undef and has a copy that may differ from it, as one
+    /// does that was moved by another use of the same value. A run takes all copies to agree.
+    fn may_part(&self, source: &Run, mismatch: Mismatch) -> bool {
+        let Some(place) = mismatch.place else { return false };
+        let (seen, function) = (source.at(place, self.input), &self.source.function);
+        let is_copy =
+            |&other: &Place| other != place && source.at(other, self.input).identity == seen.identity;
+        let operands = function.insts().flat_map(|inst| function[inst].args.iter().copied());
+        let mut used = FxHashSet::default();
+        seen.doubt.fickle
+            && source.places(self.target, self.input).iter().any(is_copy)
+            && operands.filter(|&arg| function[arg].op.is_instruction()).any(|arg| !used.insert(arg))
     }
 
     /// Whether `run` had the choices that `first` had, and has no others that could mend its `mismatches`.

@@ -18,8 +18,11 @@ use crate::ir::{Op, Scalar, Type};
 
 pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()> {
     let affected = Affected::find(plan, claims, items);
-    if affected.remaining.iter().any(|&node| is_freeze(&plan[node].op)) {
-        // A second freeze of the same lane could choose another value.
+    // A lane that chooses its value, by a `freeze` or from undef, could choose another if it were repeated.
+    let lanes = &plan.trace.lanes;
+    let reads_undef =
+        |node: Node| plan[node].tuple.variables().any(|piece| lanes.has_undef(lanes.operands(piece)));
+    if affected.remaining.iter().any(|&node| is_freeze(&plan[node].op) || reads_undef(node)) {
         return None;
     }
     let (mark, mut tolls) = (plan.mark(), plan.tolls(&affected.retired));
