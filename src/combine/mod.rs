@@ -37,7 +37,7 @@ use plan::Plan;
 use search::Search;
 use steps::Memory;
 
-/// The work that the search may spend on any function. A unit takes about a tenth of a microsecond.
+/// The work that the search may spend on any function. A unit takes a few tenths of a microsecond.
 const BUDGET: u64 = 200_000;
 /// The work that each instruction adds to that.
 const BUDGET_PER_INSTRUCTION: u64 = 100;

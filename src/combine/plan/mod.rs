@@ -14,9 +14,11 @@ mod assemble;
 mod build;
 mod draft;
 mod gather;
+mod holders;
 mod price;
 mod schedule;
 mod tolls;
+mod undo;
 
 use std::ops::Index;
 
@@ -25,14 +27,13 @@ use smallvec::SmallVec;
 
 pub use schedule::{Place, Schedule, Site, Time};
 pub use tolls::Tolls;
+pub use undo::Mark;
 
-use super::trace::{LaneId, Piece, Role, Trace, Tuple};
+use super::trace::{LaneId, Role, Trace, Tuple};
 use crate::ir::{Flags, Op, Type, Value};
 use crate::target::Target;
-
-/// The most nodes that are looked at for one lane. Only a lane that is used in more layouts than
-/// any real function has is ever passed over.
-const MAX_HOLDERS: usize = 48;
+use holders::Holder;
+use undo::Undo;
 
 /// One planned instruction, or a parameter.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,32 +93,6 @@ pub struct Plan<'f> {
     totals: Totals,
     /// A measure of the time spent so far.
     pub work: u64,
-}
-
-struct Holder {
-    node: Node,
-    lane: LaneId,
-    previous: Option<u32>,
-}
-
-enum Undo {
-    Retain(Node),
-    Release(Node),
-    Kill(Node),
-
-    Input(Node, usize, Source),
-    Cost(Node, i64),
-    Time(Node, Time),
-    Replace(Node),
-}
-
-/// A state that the plan can go back to.
-#[derive(Clone, Copy)]
-pub struct Mark {
-    nodes: usize,
-    held: usize,
-    undo: usize,
-    totals: Totals,
 }
 
 /// Sums over the live nodes.
@@ -217,54 +192,11 @@ impl Plan<'_> {
         (0..self.nodes.len()).map(Node::new).filter(|&node| self[node].live)
     }
 
-    pub fn is_new(&self, node: Node, mark: Mark) -> bool {
-        node.index() >= mark.nodes
-    }
-
     /// The live nodes that read `node`, the latest first. One may come more than once.
     pub fn users(&self, node: Node) -> impl Iterator<Item = Node> {
         let reads =
             move |&user: &Node| self[user].live && self[user].input_nodes().any(|input| input == node);
         self[node].users.iter().rev().copied().filter(reads)
-    }
-
-    /// The live nodes that compute or bring in the lane of `piece`.
-    pub fn makers(&self, piece: Piece) -> impl Iterator<Item = Node> {
-        self.holders_from(self.latest_holders[piece.lane()][0])
-    }
-
-    /// The live moves that carry the lane of `piece`.
-    pub fn movers(&self, piece: Piece) -> impl Iterator<Item = Node> {
-        self.holders_from(self.latest_holders[piece.lane()][1])
-    }
-
-    /// The live nodes that hold the lane of `piece`, the makers first.
-    pub fn holders(&self, piece: Piece) -> impl Iterator<Item = Node> {
-        self.makers(piece).chain(self.movers(piece))
-    }
-
-    /// The nodes that make the lanes of `tuple`.
-    pub fn makers_of(&self, tuple: &Tuple) -> SmallVec<[Node; 4]> {
-        let mut nodes = SmallVec::new();
-        for maker in tuple.variables().filter_map(|piece| self.makers(piece).next()) {
-            if nodes.last() != Some(&maker) && !nodes.contains(&maker) {
-                nodes.push(maker);
-            }
-        }
-        nodes
-    }
-
-    /// Whether `node` may stand for a value that `want` describes.
-    pub fn covers(&self, node: Node, want: &Tuple) -> bool {
-        self.trace.lanes.covers(&self[node].tuple, want)
-    }
-
-    fn holders_from(&self, latest: Option<u32>) -> impl Iterator<Item = Node> {
-        let entries = std::iter::successors(latest, |&entry| self.holders[entry as usize].previous);
-        entries
-            .take(MAX_HOLDERS)
-            .map(|entry| self.holders[entry as usize].node)
-            .filter(|&node| self[node].live)
     }
 
     /// What stands for `value` now, if anything does.
@@ -288,13 +220,7 @@ impl Plan<'_> {
     /// Adds a node, which has no inputs until it is connected.
     pub fn add(&mut self, data: NodeData) -> Node {
         let node = Node::new(self.nodes.len());
-        for piece in data.tuple.variables() {
-            let latest = &mut self.latest_holders[piece.lane()][usize::from(data.is_move())];
-            if latest.is_none_or(|entry| self.holders[entry as usize].node != node) {
-                let previous = latest.replace(self.holders.len() as u32);
-                self.holders.push(Holder { node, lane: piece.lane(), previous });
-            }
-        }
+        self.note_holder(node, &data);
         self.totals.moves += usize::from(data.op.is_lane_move());
         self.work += 1;
         self.nodes.push(data);
@@ -404,69 +330,6 @@ impl Plan<'_> {
         let old = std::mem::replace(&mut self.nodes[node.index()].cost, cost);
         self.undo.push(Undo::Cost(node, old));
         self.totals.charge(&self.nodes[node.index()], cost - old);
-    }
-
-    pub fn mark(&self) -> Mark {
-        Mark { nodes: self.nodes.len(), held: self.held.len(), undo: self.undo.len(), totals: self.totals }
-    }
-
-    /// Ends the step that began at `mark`, and returns how much it added to the cost.
-    pub fn settle(&mut self, mark: Mark) -> i64 {
-        while self.held.len() > mark.held {
-            let node = self.held.pop();
-            self.release(node);
-        }
-        // Operations are priced roughly, so a saving on them alone never pays for more moves.
-        let (all, moves) =
-            (self.totals.cost - mark.totals.cost, self.totals.cost_of_moves - mark.totals.cost_of_moves);
-        if moves > 0 { all.max(moves) } else { all }
-    }
-
-    /// Takes `step`, and undoes it unless it succeeds and lowers the cost.
-    pub fn improve(&mut self, step: impl FnOnce(&mut Self) -> Option<()>) -> bool {
-        let mark = self.mark();
-        self.attempt(|plan| step(plan).filter(|()| plan.settle(mark) < 0)).is_some()
-    }
-
-    /// Makes an edit, and undoes it if it fails.
-    fn attempt<T>(&mut self, edit: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let mark = self.mark();
-        let result = edit(self);
-        if result.is_none() {
-            self.rollback(mark);
-        }
-        result
-    }
-
-    /// Forgets how to undo the steps so far.
-    pub fn commit(&mut self) {
-        self.undo.clear();
-    }
-
-    pub fn rollback(&mut self, mark: Mark) {
-        for undo in self.undo.drain(mark.undo..).rev() {
-            let nodes = &mut self.nodes;
-            match undo {
-                Undo::Retain(node) => {
-                    nodes[node.index()].references -= 1;
-                    nodes[node.index()].users.pop();
-                }
-                Undo::Release(node) => nodes[node.index()].references += 1,
-                Undo::Kill(node) => nodes[node.index()].live = true,
-
-                Undo::Input(node, position, source) => nodes[node.index()].inputs[position].source = source,
-                Undo::Cost(node, cost) => nodes[node.index()].cost = cost,
-                Undo::Time(node, time) => nodes[node.index()].place.time = time,
-                Undo::Replace(node) => nodes[node.index()].replacement = None,
-            }
-        }
-        while let Some(holder) = self.holders.pop_if(|holder| holder.node.index() >= mark.nodes) {
-            self.latest_holders[holder.lane][usize::from(self.nodes[holder.node.index()].is_move())] =
-                holder.previous;
-        }
-        self.nodes.truncate(mark.nodes);
-        self.held.truncate(mark.held);
-        self.totals = mark.totals;
     }
 }
 
