@@ -14,15 +14,11 @@ use super::item::{Claims, Item, is_freeze};
 use super::reduce;
 use crate::combine::plan::{Input, Inputs, Mark, Node, NodeData, Place, Plan, Site, Source, Tolls};
 use crate::combine::trace::{Operation, Role, Tuple};
-use crate::ir::{Op, Scalar, Type};
+use crate::ir::{self, Op, Scalar, Type};
 
 pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()> {
     let affected = Affected::find(plan, claims, items);
-    // A lane that chooses its value, by a `freeze` or from undef, could choose another if it were repeated.
-    let lanes = &plan.trace.lanes;
-    let reads_undef =
-        |node: Node| plan[node].tuple.variables().any(|piece| lanes.has_undef(lanes.operands(piece)));
-    if affected.remaining.iter().any(|&node| is_freeze(&plan[node].op) || reads_undef(node)) {
+    if affected.remaining.iter().any(|&node| chooses(plan, node)) {
         return None;
     }
     let (mark, mut tolls) = (plan.mark(), plan.tolls(&affected.retired));
@@ -38,6 +34,15 @@ pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()>
     plan.settle(mark);
     affected.shorten_readers(plan, mark);
     Some(())
+}
+
+/// Whether `node` chooses a value, by a `freeze`, a fast-math flag or an undef operand, so that a
+/// second instruction for the same lane could choose another.
+fn chooses(plan: &Plan, node: Node) -> bool {
+    let (data, lanes) = (&plan[node], &plan.trace.lanes);
+    is_freeze(&data.op)
+        || data.flags.intersects(ir::Operation::LICENCES)
+        || data.tuple.variables().any(|piece| lanes.has_undef(lanes.operands(piece)))
 }
 
 /// The nodes that hold lanes of a layout, the latest first: what a node reads is often dead by its turn.
