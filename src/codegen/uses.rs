@@ -18,9 +18,8 @@ impl Uses {
         let mut uses = Self { counts: SecondaryMap::new(), continued: SecondaryMap::new() };
         uses.counts.resize(function.values.len());
         let has_effect = |op: &Op| op.is_pinned() && !matches!(op, Op::Assume | Op::Hint | Op::Debug);
-        let reachable = cfg.order().iter().flat_map(|&block| &function.blocks[block].insts);
         let mut work: Vec<Value> =
-            reachable.copied().filter(|&inst| has_effect(&function[inst].op)).rev().collect();
+            cfg.insts(function).filter(|&inst| has_effect(&function[inst].op)).rev().collect();
         work.iter().for_each(|&root| uses.counts[root] = 1);
         while let Some(value) = work.pop() {
             let data = &function[value];

@@ -1,21 +1,14 @@
 //! Removes the instructions that a rewrite has left without a purpose.
 
-use cranelift_entity::EntitySet;
-
 use crate::ir::{Constant, Function, Lane, Op, Type, Value, ValueData};
 
 /// Removes what no pinned instruction needs. A debug record of such a value describes poison.
 pub(super) fn remove(function: &mut Function) {
-    let (records, mut stack): (Vec<Value>, Vec<Value>) = function
+    let (records, roots): (Vec<Value>, Vec<Value>) = function
         .insts()
         .filter(|&inst| function[inst].op.is_pinned())
         .partition(|&inst| matches!(function[inst].op, Op::Debug));
-    let mut needed = EntitySet::with_capacity(function.values.len());
-    while let Some(value) = stack.pop() {
-        if needed.insert(value) {
-            stack.extend(&function[value].args);
-        }
-    }
+    let mut needed = function.needed_by(roots);
     for record in records {
         needed.insert(record);
         for position in 0..function[record].args.len() {

@@ -1,7 +1,5 @@
 //! Edits to a function that the generator and the reducer share.
 
-use cranelift_entity::EntitySet;
-
 use crate::ir::{Function, Linkage, Op, Origin, Slot, Type, Value, ValueData};
 
 /// Adds a last parameter.
@@ -13,13 +11,7 @@ pub fn add_param(function: &mut Function, ty: Type) -> Value {
 
 /// Removes the instructions and parameters that nothing needs.
 pub fn prune(function: &mut Function) {
-    let mut live = EntitySet::new();
-    let mut work: Vec<Value> = function.insts().filter(|&inst| function[inst].op.is_pinned()).collect();
-    while let Some(value) = work.pop() {
-        if live.insert(value) {
-            work.extend(&function[value].args);
-        }
-    }
+    let live = function.needed_by(function.insts().filter(|&inst| function[inst].op.is_pinned()).collect());
     for block in function.blocks.values_mut() {
         block.insts.retain(|&inst| live.contains(inst));
     }

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
@@ -237,6 +237,17 @@ impl Function {
     /// The blocks that `block` may go to.
     pub(crate) fn successors(&self, block: Block) -> &[Block] {
         self.blocks[block].insts.last().map_or(&[], |&last| self[last].op.successors())
+    }
+
+    /// The `roots` and every value that they are computed from.
+    pub(crate) fn needed_by(&self, mut roots: Vec<Value>) -> EntitySet<Value> {
+        let mut needed = EntitySet::with_capacity(self.values.len());
+        while let Some(value) = roots.pop() {
+            if needed.insert(value) {
+                roots.extend(&self[value].args);
+            }
+        }
+        needed
     }
 
     /// The number of lane moves.
