@@ -221,6 +221,44 @@ define i32 @tgt_scope_changed(ptr %p, ptr %q) {
   ret i32 %r
 }
 
+; Accesses in a scope that they do not alias are promised not to overlap each other.
+; verdict: unknown
+define i32 @src_scope_excludes_itself(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !alias.scope !7, !noalias !7
+  %r = load i32, ptr %q, !alias.scope !7, !noalias !7
+  ret i32 %r
+}
+
+define i32 @tgt_scope_excludes_itself(ptr %p, ptr %q) {
+  %r = load i32, ptr %q, !alias.scope !7, !noalias !7
+  store i32 1, ptr %p, !alias.scope !7, !noalias !7
+  ret i32 %r
+}
+
+; verdict: wrong
+define i32 @src_scope_excludes_another(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !alias.scope !7, !noalias !9
+  %r = load i32, ptr %q, !alias.scope !7, !noalias !9
+  ret i32 %r
+}
+
+define i32 @tgt_scope_excludes_another(ptr %p, ptr %q) {
+  %r = load i32, ptr %q, !alias.scope !7, !noalias !9
+  store i32 1, ptr %p, !alias.scope !7, !noalias !9
+  ret i32 %r
+}
+
+; Nothing may be stored under a tag for constant memory.
+; verdict: unknown
+define void @src_constant_written(ptr %p) {
+  store i32 1, ptr %p, !tbaa !11
+  ret void
+}
+
+define void @tgt_constant_written(ptr %p) {
+  ret void
+}
+
 ; A load is not invariant for the target's saying so.
 ; verdict: unknown
 define i32 @src_invariant(ptr %p, ptr %q) {
@@ -578,3 +616,4 @@ attributes #0 = { nounwind }
 !8 = distinct !{!8, !10}
 !9 = !{!8}
 !10 = distinct !{!10}
+!11 = !{!1, !1, i64 0, i64 1}

@@ -1,10 +1,12 @@
 //! Reads the instructions that lanefold can model, whatever their types turn out to be.
 
+use smallvec::SmallVec;
+
 use super::body::{Body, UNTOLD};
 use super::opcode::{ANYTHING, Opcode};
 use crate::ir::{
     Align, Attributes, Block, Effects, Flags, FloatPredicate, IntPredicate, LaneOp, Op, Origin, Path,
-    Promise, Routine, Scalar, Signature, Slot, Syntax, Type, Value, ValueData,
+    Promise, Risks, Routine, Scalar, Signature, Slot, Syntax, Type, Value, ValueData,
 };
 use crate::text::Result;
 use crate::text::cursor::Kind;
@@ -328,6 +330,7 @@ impl<'a> Body<'_, 'a> {
 
     /// Reads the attached metadata, and adds to `draft` what it promises of the result.
     fn attachments(&mut self, draft: &mut Draft) -> Result<()> {
+        let mut promised = SmallVec::<[_; 4]>::new();
         while self.cursor().eat(Kind::Comma) {
             if self.cursor().kind != Kind::Metadata {
                 return Err(self.cursor().expected("metadata such as `!dbg`"));
@@ -339,7 +342,12 @@ impl<'a> Body<'_, 'a> {
             }
             self.reader.skip()?;
             let spelled = self.cursor().since(start);
-            draft.promises.extend(self.reader.attachment_promise(kind, spelled)?);
+            let outline = self.reader.outline;
+            let node = || outline.node(token).unwrap_or(spelled);
+            if let Some(promise) = self.reader.attachment_promise(kind, spelled)? {
+                draft.promises.push(promise);
+                promised.push((kind, node()));
+            }
             if matches!(
                 kind,
                 "!range"
@@ -351,12 +359,16 @@ impl<'a> Body<'_, 'a> {
                     | "!nontemporal"
                     | "!fpmath"
             ) {
-                let node = self.reader.outline.node(token).unwrap_or(spelled);
+                
                 if draft.attributes.first().is_none_or(|(position, _)| position.is_some()) {
                     draft.attributes.insert(0, (None, Attributes::default()));
                 }
-                self.reader.promise(kind, node, &mut draft.attributes[0].1)?;
+                self.reader.promise(kind, node(), &mut draft.attributes[0].1)?;
             }
+        }
+        if !promised.is_empty() && self.reader.excludes_itself(&promised, !matches!(draft.op, Ok(Op::Load(_))))? {
+            let aliasing = draft.promises.iter_mut().filter(|promise| promise.risks.contains(Risks::ALIASES));
+            aliasing.for_each(|promise| promise.risks |= Risks::ALWAYS);
         }
         Ok(())
     }

@@ -3,12 +3,12 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reader;
 use crate::ir::{Promise, Risks, Span};
 use crate::text::Result;
-use crate::text::cursor::Kind;
+use crate::text::cursor::{Cursor, Kind};
 
 /// Whose attributes are read. That decides which of them are modelled.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub struct Digests<'a> {
     shared: FxHashMap<u32, u64>,
     /// The nodes that are or hold a `distinct` one. Each function numbers these as it meets them.
     local: FxHashMap<u32, u64>,
+    /// Whether two lists of scopes, by where they start, have one in common.
+    overlaps: FxHashMap<[u32; 2], bool>,
 }
 
 impl Digests<'_> {
@@ -150,6 +152,35 @@ impl Reader<'_> {
     pub(super) fn attachment_promise(&mut self, kind: &str, span: Span) -> Result<Option<Promise>> {
         let Some(risks) = attachment_risks(kind) else { return Ok(None) };
         Ok(Some(promise(kind, self.metadata_digest(span)?, None, risks)))
+    }
+
+    /// Whether an access with these `attachments` contradicts its own twin: it is in a scope that it
+    /// does not alias, or it writes under a `!tbaa` tag for constant memory.
+    pub(super) fn excludes_itself(&mut self, attachments: &[(&str, Span)], writes: bool) -> Result<bool> {
+        let node = |kind: &str| attachments.iter().find(|attachment| attachment.0 == kind).map(|it| it.1);
+        let tag = node("!tbaa").map_or("", |tag| self.text[tag.range()].trim_end_matches(['}', ' ']));
+        if writes && tag.ends_with(" 1") && tag.matches(',').count() >= 3 {
+            return Ok(true);
+        }
+        let Some((own, others)) = node("!alias.scope").zip(node("!noalias")) else { return Ok(false) };
+        if let Some(&known) = self.digests.overlaps.get(&[own.start, others.start]) {
+            return Ok(known);
+        }
+        let overlap = !self.scopes(own)?.is_disjoint(&self.scopes(others)?);
+        self.digests.overlaps.insert([own.start, others.start], overlap);
+        Ok(overlap)
+    }
+
+    /// The digests of the nodes that the list at `span` names.
+    fn scopes(&mut self, span: Span) -> Result<FxHashSet<u64>> {
+        let (mut cursor, mut scopes) = (Cursor::within(self.text, span), FxHashSet::default());
+        while cursor.kind != Kind::End {
+            if cursor.kind == Kind::Node {
+                scopes.insert(self.metadata_digest(cursor.span())?);
+            }
+            cursor.advance();
+        }
+        Ok(scopes)
     }
 
     /// A digest of the tokens at `span` and of the nodes that they name, whatever their numbers.
