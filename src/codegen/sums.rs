@@ -100,7 +100,7 @@ impl Sums<'_> {
     /// `sum` with `term` replaced by its own terms, if it has any and they fit.
     fn open(&self, sum: &Sum, term: Value) -> Option<Sum> {
         let part = self.sums[term].as_ref().filter(|part| (part.op, part.block) == (sum.op, sum.block))?;
-        let mut opened = Sum { size: sum.size + part.size, ..sum.clone() };
+        let mut opened = Sum { size: sum.size + part.size, terms: Terms::from_slice(&sum.terms), ..*sum };
         let (_, factor) = opened.terms.remove(sum.terms.iter().position(|&(value, _)| value == term)?);
         part.terms.iter().for_each(|&(value, inner)| opened.add(value, factor * inner));
         let is_small = opened.terms.len() <= MAX_TERMS && opened.terms.iter().all(|term| term.1.abs() < 128);

@@ -1,6 +1,6 @@
 //! What a register must hold, byte by byte, and what that demands of an instruction's operands.
 
-use super::instruction::{BYTES, Instruction};
+use super::instruction::{BYTES, Instruction, Opcode};
 
 /// One byte of a numbered register, or zero, or any byte at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,22 +122,25 @@ impl Goal {
 
     /// What the operands of `instruction` must hold for its result to meet the goal.
     pub fn before(&self, instruction: &Instruction) -> Option<[Self; 2]> {
-        let mut operands = [Self::ANY; 2];
+        let mut slots = [Byte::ANY; 2 * BYTES];
         let mut demand = |from: usize, byte: Byte| {
-            let slot = &mut operands[from / BYTES % 2].0[from % BYTES];
-            let earlier = std::mem::replace(slot, byte);
+            let earlier = std::mem::replace(&mut slots[from % (2 * BYTES)], byte);
             (earlier == Byte::ANY || earlier == byte).then_some(())
         };
-        for (&byte, &from) in self.0.iter().zip(&instruction.bytes).filter(|&(&byte, _)| byte != Byte::ANY) {
+        let wanted = || self.0.into_iter().zip(instruction.bytes).filter(|&(byte, _)| byte != Byte::ANY);
+        for (byte, from) in wanted() {
             if from == Instruction::ZERO {
-                (byte == Byte::ZERO).then_some(())?;
-                continue;
-            }
-            let from = usize::from(from);
-            demand(from, byte)?;
-            instruction.zeros_for(from).try_for_each(|other| demand(other, Byte::ZERO))?;
+                (byte == Byte::ZERO).then_some(())
+            } else {
+                demand(from.into(), byte)
+            }?;
         }
-        Some(operands)
+        if instruction.opcode != Opcode::Shuffle {
+            for (_, from) in wanted().filter(|&(_, from)| from != Instruction::ZERO) {
+                instruction.zeros_for(from.into()).try_for_each(|other| demand(other, Byte::ZERO))?;
+            }
+        }
+        Some([0, BYTES].map(|start| Self(std::array::from_fn(|at| slots[start + at]))))
     }
 
     /// What `instruction` makes of operands that hold these bytes. `ANY` stands for an unknown byte.

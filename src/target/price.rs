@@ -23,7 +23,8 @@ impl Target {
             // Each lane of each operand is extracted, and each lane of the result inserted.
             None => Cost::UNIT * (scalar_instructions(op) + op.arity() as u32 + 1) * to.count,
         };
-        if compares { work } else { work + self.resize_cost(from, to) }
+        let keeps_width = from.lane == to.lane && to.lane != Scalar::BOOL;
+        if compares || keeps_width { work } else { work + self.resize_cost(from, to) }
     }
 
     /// The price of combining all lanes with `op`: in a tree, or one by one for `FAdd` and `FMul`.

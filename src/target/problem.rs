@@ -68,28 +68,28 @@ impl Problem {
     }
 
     /// A quick test, on all bytes at once, that most candidates fail. One register takes one
-    /// instruction, which must find each byte where it is. Unless the problem is small, the operands
-    /// share out the registers evenly, which keeps both the search and the latency short.
-    pub fn is_promising(&self, last: &Instruction) -> bool {
+    /// instruction, which must find each byte where it is. In a merge each operand spares a register.
+    /// Unless the problem is small, the operands share out the registers evenly, which keeps both the
+    /// search and the latency short.
+    pub fn is_promising(&self, last: &Instruction, freedom: Freedom) -> bool {
         let bytes = u128::from_le_bytes(last.bytes);
         if let [read] = self.readers[..] {
             // The operand does not matter, since both are that register.
             const OFFSET_OR_ZERO: u128 = (BYTES as u128 - 1) | Instruction::ZERO as u128;
             return (bytes ^ self.offsets) & (read * OFFSET_OR_ZERO) == 0;
         }
-        if self.is_small() {
-            return true;
-        }
+        // How many registers come only through `a`, and how many only through `b`.
         let mut sides = [0usize; 2];
         for &read in &self.readers {
-            // This leaves a one in each byte that the register supplies through `b`.
-            match bytes >> BYTES.ilog2() & read {
-                0 => sides[0] += 1,
-                second if second == read => sides[1] += 1,
-                _ => return false,
-            }
+            let second = bytes >> BYTES.ilog2() & read;
+            sides[0] += usize::from(second == 0);
+            sides[1] += usize::from(second == read);
         }
-        sides[0].abs_diff(sides[1]) <= 1 || self.rank.registers <= 4 && sides.contains(&0)
+        if self.is_small() {
+            return freedom == Freedom::Rearrange || self.rank.zeros || !sides.contains(&0);
+        }
+        sides[0] + sides[1] == self.rank.registers
+            && (sides[0].abs_diff(sides[1]) <= 1 || self.rank.registers <= 4 && sides.contains(&0))
     }
 
     /// Whether an operand of `last` with this rank is worth a search.

@@ -72,7 +72,7 @@ impl Search {
         let target = self.target;
         let mut offer = |last: Instruction| {
             let limit = best.map_or(Cost(u32::MAX), |best| best.cost);
-            if problem.is_promising(&last)
+            if problem.is_promising(&last, freedom)
                 && let Some(cost) = self.price(problem, &last, freedom, limit)
             {
                 *best = Some(Answer { last, cost });

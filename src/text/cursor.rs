@@ -70,11 +70,17 @@ impl<'a> Cursor<'a> {
         self.kind = self.lexer.next().map_or(Kind::End, |kind| kind.unwrap_or(Kind::Invalid));
     }
 
+    /// The text from this token on.
+    #[inline]
+    pub fn rest(&self) -> &'a str {
+        &self.source()[self.start() as usize..]
+    }
+
     /// The text from this token to the next `>`, if that is near. For a vector type or a mask it is
     /// the whole spelling.
     #[inline]
     pub fn angled(&self) -> Option<&'a str> {
-        let rest = &self.source()[self.start() as usize..];
+        let rest = self.rest();
         memchr::memchr(b'>', &rest.as_bytes()[..rest.len().min(1024)]).map(|end| &rest[..=end])
     }
 

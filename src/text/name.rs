@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
 
 /// The name of a value, a block, a type or a global. It is displayed without its sigil.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Name<'a> {
     Number(u32),
     Text(Cow<'a, str>),
@@ -57,6 +58,16 @@ pub fn global_name(token: &str) -> Cow<'_, str> {
     match Name::of(token) {
         Name::Number(_) => token[1..].into(),
         Name::Text(text) => text,
+    }
+}
+
+/// Names are looked up for every operand, so this hashes no more than it must.
+impl Hash for Name<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Number(number) => state.write_u32(*number),
+            Self::Text(text) => state.write(text.as_bytes()),
+        }
     }
 }
 

@@ -56,7 +56,7 @@ impl Plan<'_> {
         let mut refused = 0;
         loop {
             self.work += 1;
-            let covers = |&node: &Node| tolls.of(node).is_some() && self.covers(node, want);
+            let covers = |&node: &Node| self.covers(node, want) && tolls.of(node).is_some();
             let source = Source::Node(self.holders(first).filter(covers).nth(refused)?);
             if self.attempt(|plan| plan.precede(&source, site)).is_some() {
                 return Some(source);

@@ -35,9 +35,12 @@ impl Plan<'_> {
 
     /// The nodes that make the lanes of `tuple`.
     pub fn makers_of(&self, tuple: &Tuple) -> SmallVec<[Node; 4]> {
-        let mut nodes = SmallVec::new();
-        for maker in tuple.variables().filter_map(|piece| self.makers(piece).next()) {
-            if nodes.last() != Some(&maker) && !nodes.contains(&maker) {
+        let (mut nodes, mut latest) = (SmallVec::new(), None);
+        for piece in tuple.variables() {
+            if let Some(maker) = self.makers(piece).next()
+                && latest.replace(maker) != Some(maker)
+                && !nodes.contains(&maker)
+            {
                 nodes.push(maker);
             }
         }
@@ -49,18 +52,25 @@ impl Plan<'_> {
         self.trace.lanes.covers(&self[node].tuple, want)
     }
 
-    fn holders_from(&self, latest: Option<u32>) -> impl Iterator<Item = Node> {
-        let entries = std::iter::successors(latest, |&entry| self.holders[entry as usize].previous);
-        entries
-            .take(MAX_HOLDERS)
-            .map(|entry| self.holders[entry as usize].node)
-            .filter(|&node| self[node].live)
+    #[inline]
+    fn holders_from(&self, mut next: Option<u32>) -> impl Iterator<Item = Node> {
+        let mut entries = 0..MAX_HOLDERS;
+        std::iter::from_fn(move || {
+            loop {
+                let Holder { node, previous, .. } = self.holders[next? as usize];
+                next = entries.next().map(|_| previous)?;
+                if self[node].live {
+                    return Some(node);
+                }
+            }
+        })
     }
 
     pub(super) fn note_holder(&mut self, node: Node, data: &NodeData) {
+        let (first, list) = (self.holders.len() as u32, usize::from(data.is_move()));
         for piece in data.tuple.variables() {
-            let latest = &mut self.latest_holders[piece.lane()][usize::from(data.is_move())];
-            if latest.is_none_or(|entry| self.holders[entry as usize].node != node) {
+            let latest = &mut self.latest_holders[piece.lane()][list];
+            if *latest < Some(first) {
                 let previous = latest.replace(self.holders.len() as u32);
                 self.holders.push(Holder { node, lane: piece.lane(), previous });
             }

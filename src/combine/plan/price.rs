@@ -102,13 +102,14 @@ impl Plan<'_> {
 
     fn shuffle_price(&self, mask: &[Option<u32>], result: Shape, inputs: &[Input]) -> Cost {
         let count = inputs[0].ty.shape().map_or(1, |operand| operand.count);
+        let has_two_sources = inputs[1].source != inputs[0].source;
         let pick = |&index: &Option<u32>| {
             let Some(index) = index else { return Pick::Any };
-            let (input, lane) = (&inputs[(index / count) as usize], index % count);
-            match self.constant(input, lane) {
+            let (second, lane) = if index < count { (false, index) } else { (true, index - count) };
+            match self.constant(&inputs[usize::from(second)], lane) {
                 Some(Lane::Poison | Lane::Undef) => Pick::Any,
                 Some(Lane::Bits(0)) => Pick::Zero,
-                _ => Pick::Lane { source: u32::from(input.source != inputs[0].source), lane },
+                _ => Pick::Lane { source: u32::from(second && has_two_sources), lane },
             }
         };
         let picks: SmallVec<[Pick; 16]> = mask.iter().map(pick).collect();
@@ -152,6 +153,7 @@ impl Plan<'_> {
     }
 
     /// A lane of `input`, if that is a constant.
+    #[inline]
     fn constant(&self, input: &Input, lane: u32) -> Option<Lane> {
         let Source::Constant(tuple) = &input.source else { return None };
         Some(self.trace.lanes.constant_lane(tuple, input.ty.lane()?.bits(), lane))

@@ -196,6 +196,9 @@ impl Plan<'_> {
         if !self.schedule.cfg.dominates(self[node].place.block, site.block) {
             return None;
         }
+        if self[node].place.time < site.time {
+            return Some(());
+        }
         // The latest go first, so that each node is hoisted once, after all its hoisted users.
         let mut late = BinaryHeap::new();
         let mut next = Some((self[node].place.time, std::cmp::Reverse(site.time), node));
@@ -221,11 +224,10 @@ impl Plan<'_> {
 
     /// Moves every node that is not anchored to the latest time that its users allow.
     pub(super) fn sink_all(&mut self) {
-        let mut nodes: Vec<Node> = self.live_nodes().collect();
-        nodes.sort_by_key(|&node| std::cmp::Reverse(self[node].place.time));
-        for node in nodes {
-            let Place { block, time, .. } = self[node].place;
-            if !self[node].place.is_anchored {
+        // Nodes are made after their inputs, so this meets each after its users.
+        for node in (0..self.len()).rev().map(Node::new) {
+            let Place { block, time, is_anchored, .. } = self[node].place;
+            if self[node].live && !is_anchored {
                 let users = self.users(node).filter(|&user| !matches!(self[user].op, Op::Phi(_)));
                 let needed = users
                     .map(|user| self[user].place.time)

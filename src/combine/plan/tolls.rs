@@ -1,6 +1,6 @@
 //! Keeps a step from reading the very nodes that it means to free.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::{Node, Plan};
@@ -36,7 +36,8 @@ impl Tolls {
 impl Plan<'_> {
     /// Forbids `doomed`, and puts a toll on the moves that nothing else reads.
     pub fn tolls(&mut self, doomed: &[Node]) -> Tolls {
-        let mut tolls = Tolls(doomed.iter().map(|&node| (node, None)).collect());
+        let mut tolls = Tolls(FxHashMap::with_capacity_and_hasher(2 * doomed.len(), FxBuildHasher));
+        doomed.iter().for_each(|&node| tolls.forbid(node));
         let mut lost = FxHashMap::<Node, u32>::default();
         let mut dying: SmallVec<[Node; 8]> = doomed.into();
         let mut next = 0;

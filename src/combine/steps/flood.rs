@@ -5,6 +5,8 @@
 //! different kinds, which are then gathered. Each lane is claimed once, so shared values are no
 //! obstacle and no scan limit is needed. Going up lays out an operand's users as the operand is.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::Memory;
@@ -15,6 +17,8 @@ use crate::combine::trace::{Piece, Pieces, Role, Tuple};
 
 /// The most users of one value that a layout is pushed up into, or searched for a sibling.
 const MAX_FANOUT: usize = 32;
+/// How many items most layouts stay within.
+const TYPICAL_ITEMS: usize = 16;
 
 /// How a layout spreads.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +43,7 @@ impl<'a> Flood<'a> {
     /// A flood that merges and narrows loads if it is given `memory`.
     pub fn new(claims: &'a mut Claims, memory: Option<&'a Memory>) -> Self {
         claims.clear();
-        Self { items: Vec::new(), spread: 0, claims, memory }
+        Self { items: Vec::with_capacity(TYPICAL_ITEMS), spread: 0, claims, memory }
     }
 
     /// The part of the layout that is likely to be best.
@@ -70,7 +74,7 @@ impl<'a> Flood<'a> {
         if tuple.variables().any(|piece| self.claims.has_some_of(piece, tuple.width())) {
             return;
         }
-        let operation = plan.trace.operation(tuple).map(Box::new).map(Item::Operation);
+        let operation = plan.trace.operation(tuple).map(Rc::new).map(Item::Operation);
         if let Some(item) = operation.or_else(|| self.memory?.load(plan, tuple).map(Item::Load)) {
             self.claims.add(&item, &plan.trace);
             self.items.push(item);
@@ -82,16 +86,17 @@ impl<'a> Flood<'a> {
         while let Some(item) = self.items.get(self.spread).filter(|_| self.items.len() < limit) {
             self.spread += 1;
             let Item::Operation(operation) = item else { continue };
-            let (tuple, operands) = (operation.tuple.clone(), operation.operands.clone());
-            let displaced = if reach == Reach::Region { plan.makers_of(&tuple) } else { SmallVec::new() };
-            for (operand, _) in &operands {
+            let operation = Rc::clone(operation);
+            let displaced =
+                if reach == Reach::Region { plan.makers_of(&operation.tuple) } else { SmallVec::new() };
+            for (operand, _) in &operation.operands {
                 if reach == Reach::Down || is_read_directly(plan, operand, &displaced) {
                     self.offer(plan, operand);
                 }
             }
             for old in displaced {
                 for user in plan.users(old).take(MAX_FANOUT).collect::<SmallVec<[Node; 4]>>() {
-                    self.lift(plan, &tuple, old, user);
+                    self.lift(plan, &operation.tuple, old, user);
                 }
             }
         }
@@ -116,7 +121,7 @@ impl<'a> Flood<'a> {
         };
         let mut known = pairs(plan, user);
         let outline = plan.trace.lanes[plan[user].tuple.variables().next()?].outline;
-        let mut lifted = Pieces::new();
+        let mut lifted = Pieces::with_capacity(known.len());
         for &piece in plan.trace.lanes.read(layout, read.lane.bits()).iter() {
             if !piece.is_constant() && known.iter().all(|pair| pair.0 != piece) {
                 let is_sibling = |&other: &Node| {

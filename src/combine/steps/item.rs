@@ -1,5 +1,8 @@
 //! The instructions of a layout, and the lanes that they claim.
 
+use std::ops::Range;
+use std::rc::Rc;
+
 use cranelift_entity::SecondaryMap;
 
 use super::memory::MergedLoad;
@@ -11,7 +14,7 @@ use crate::ir::{LaneOp, Op};
 /// One instruction of a layout.
 #[derive(Clone)]
 pub enum Item {
-    Operation(Box<Operation>),
+    Operation(Rc<Operation>),
     Load(MergedLoad),
 }
 
@@ -53,45 +56,48 @@ fn is_computed(trace: &Trace, piece: Piece) -> bool {
 /// For each lane, the bytes of it that the layout at hand computes. One table serves every layout
 /// in turn, since making one takes time in proportion to the function.
 pub struct Claims {
-    bytes: SecondaryMap<LaneId, u16>,
-    /// The position of the last item that computes some of each lane.
-    items: SecondaryMap<LaneId, u32>,
-    count: u32,
-    claimed: Vec<LaneId>,
+    lanes: SecondaryMap<LaneId, Claim>,
+    /// The numbers of the layout's items. Claims by earlier ones have lapsed.
+    items: Range<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Claim {
+    /// The last item that computes some of the lane.
+    item: u32,
+    bytes: u16,
 }
 
 impl Claims {
     pub fn new(trace: &Trace) -> Self {
-        Self {
-            bytes: sized(trace.lanes.len()),
-            items: sized(trace.lanes.len()),
-            count: 0,
-            claimed: Vec::with_capacity(trace.lanes.len().next_power_of_two()),
-        }
+        Self { lanes: sized(trace.lanes.len()), items: 1..1 }
     }
 
     pub fn clear(&mut self) {
-        self.count = 0;
-        self.claimed.drain(..).for_each(|lane| self.bytes[lane] = 0);
+        self.items.start = self.items.end;
     }
 
     pub fn add(&mut self, item: &Item, trace: &Trace) {
         let width = item.tuple().width();
         for piece in item.products(trace) {
-            self.bytes[piece.lane()] |= bytes(piece, width);
-            self.items[piece.lane()] = self.count;
-            self.claimed.push(piece.lane());
+            let bytes = self.bytes(piece) | bytes(piece, width);
+            self.lanes[piece.lane()] = Claim { item: self.items.end, bytes };
         }
-        self.count += 1;
+        self.items.end += 1;
     }
 
     /// The position of an item that computes some of the lane of `piece`.
     pub fn item(&self, piece: Piece) -> Option<usize> {
-        (self.bytes[piece.lane()] != 0).then(|| self.items[piece.lane()] as usize)
+        self.lanes[piece.lane()].item.checked_sub(self.items.start).map(|position| position as usize)
+    }
+
+    fn bytes(&self, piece: Piece) -> u16 {
+        let Claim { item, bytes } = self.lanes[piece.lane()];
+        if item >= self.items.start { bytes } else { 0 }
     }
 
     fn claimed(&self, piece: Piece, width: u32) -> u16 {
-        self.bytes[piece.lane()] & bytes(piece, width)
+        self.bytes(piece) & bytes(piece, width)
     }
 
     pub fn has_some_of(&self, piece: Piece, width: u32) -> bool {
@@ -101,15 +107,17 @@ impl Claims {
     /// Whether the layout computes all that is needed of what `node` does.
     pub fn retires(&self, plan: &Plan, node: Node) -> bool {
         let (data, width) = (&plan[node], plan[node].tuple.width());
-        let is_needed = |&piece: &Piece| {
+        let is_needed = |piece: Piece| {
             plan.trace.is_read(piece) && (!is_freeze(&data.op) || is_computed(&plan.trace, piece))
         };
-        let mut needed = data.tuple.variables().filter(is_needed);
         (data.role == Role::Lanewise || matches!(data.op, Op::Load(_)))
-            && needed.all(|piece| self.claimed(piece, width) == bytes(piece, width))
+            && data
+                .tuple
+                .variables()
+                .all(|piece| self.claimed(piece, width) == bytes(piece, width) || !is_needed(piece))
     }
 }
 
 fn bytes(piece: Piece, width: u32) -> u16 {
-    u16::MAX >> (16 - width.div_ceil(8)) << (piece.offset() / 8)
+    (((2u32 << ((width - 1) / 8)) - 1) << (piece.offset() / 8)) as u16
 }

@@ -59,7 +59,7 @@ impl Affected {
     fn find(plan: &Plan, claims: &mut Claims, items: &[Item]) -> Self {
         // Neighbouring lanes mostly have the same holders.
         let note = |nodes: &mut Vec<Node>, node: Node| {
-            if !nodes[nodes.len().saturating_sub(4)..].contains(&node) {
+            if !nodes.iter().rev().take(4).any(|&noted| noted == node) {
                 nodes.push(node);
             }
         };
@@ -76,8 +76,8 @@ impl Affected {
             nodes.sort_unstable_by_key(|&node| (Reverse(plan[node].place.time), node));
             nodes.dedup();
         }
-        let (retired, remaining) = makers.into_iter().partition(|&node| claims.retires(plan, node));
-        Self { retired, remaining, readers }
+        let remaining = makers.extract_if(.., |node| !claims.retires(plan, *node)).collect();
+        Self { retired: makers, remaining, readers }
     }
 
     /// The cost of all the moves that the layout could free.

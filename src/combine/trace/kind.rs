@@ -1,5 +1,7 @@
 //! What lanes must have in common to be computed by one instruction.
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
@@ -11,7 +13,7 @@ pub struct KindId(u32);
 entity_impl!(KindId, "kind");
 
 /// A lanewise instruction without its flags, its operands and its number of lanes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kind {
     pub op: Op,
     pub block: Block,
@@ -21,6 +23,13 @@ pub struct Kind {
     pub count: Option<u32>,
     /// The field that the lanes are in, if the instruction returns a struct.
     pub field: Option<u32>,
+}
+
+/// The other fields seldom tell kinds apart.
+impl Hash for Kind {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.op, self.block, self.result.bits()).hash(state);
+    }
 }
 
 /// How an instruction reads one operand.
@@ -54,7 +63,10 @@ impl Kind {
                 .filter(|operand| operand.count == shape.count)
                 .map(|operand| Operand::Each(operand.lane)),
         };
-        let operands = call.args.iter().map(operand).collect::<Option<_>>()?;
+        let mut operands = SmallVec::new();
+        for arg in &call.args {
+            operands.push(operand(arg)?);
+        }
         Some((Self { op: call.op.clone(), block, result: shape.lane, operands, count, field }, &call.args))
     }
 

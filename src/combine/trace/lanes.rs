@@ -141,6 +141,8 @@ pub struct Lanes {
     operands: Vec<Piece>,
     constants: IndexMap<(u32, Lane), Piece, FxBuildHasher>,
     joins: IndexMap<Tuple, Piece, FxBuildHasher>,
+    /// Whether any constant so far has an undef lane, as few have.
+    any_undef: bool,
 }
 
 impl Lanes {
@@ -151,6 +153,7 @@ impl Lanes {
             operands: Vec::with_capacity(2 * count),
             constants: IndexMap::with_capacity_and_hasher(count / 4, FxBuildHasher),
             joins: IndexMap::default(),
+            any_undef: false,
         };
         lanes.add_constant(0, Lane::Poison);
         lanes.add_constant(0, Lane::Undef);
@@ -175,7 +178,11 @@ impl Lanes {
 
     /// The pieces that the lane of `piece` is made from.
     pub fn operands(&self, piece: Piece) -> &[Piece] {
-        let Range { start, end } = self[piece].operands;
+        self.operands_of(piece.lane())
+    }
+
+    pub fn operands_of(&self, lane: LaneId) -> &[Piece] {
+        let Range { start, end } = self.lanes[lane].operands;
         &self.operands[start as usize..end as usize]
     }
 
@@ -188,7 +195,10 @@ impl Lanes {
     pub fn constant(&mut self, width: u32, lane: Lane) -> Piece {
         match lane {
             Lane::Poison => Piece::HOLE,
-            Lane::Undef => Piece::UNDEF,
+            Lane::Undef => {
+                self.any_undef = true;
+                Piece::UNDEF
+            }
             Lane::Bits(_) => self.add_constant(width, lane),
         }
     }
@@ -211,9 +221,10 @@ impl Lanes {
     }
 
     /// Whether any of `pieces` is undef, wholly or in part.
+    #[inline]
     pub fn has_undef(&self, pieces: &[Piece]) -> bool {
         let in_join = |piece: Piece| self.join(piece).is_some_and(|join| join.pieces.contains(&Piece::UNDEF));
-        pieces.iter().any(|&piece| piece == Piece::UNDEF || !self.joins.is_empty() && in_join(piece))
+        self.any_undef && pieces.iter().any(|&piece| piece == Piece::UNDEF || in_join(piece))
     }
 
     /// The value that `piece` is a lane of.
@@ -226,7 +237,19 @@ impl Lanes {
     }
 
     /// The tuple of these pieces, which may be joins.
-    pub fn tuple(&mut self, mut width: u32, pieces: &[Piece]) -> Tuple {
+    #[inline]
+    pub fn tuple(&mut self, width: u32, pieces: &[Piece]) -> Tuple {
+        let is_whole =
+            pieces.iter().find(|piece| !piece.is_constant()).is_none_or(|&first| self[first].bits <= width);
+        if is_whole && self.joins.is_empty() {
+            Tuple { width, pieces: pieces.into() }
+        } else {
+            self.regrouped(width, pieces)
+        }
+    }
+
+    /// The tuple of `pieces` once their joins are taken apart and their neighbours merged.
+    fn regrouped(&mut self, mut width: u32, pieces: &[Piece]) -> Tuple {
         let mut pieces = Cow::Borrowed(pieces);
         if !self.joins.is_empty()
             && let Some(finest) = pieces.iter().filter_map(|&piece| self.join(piece)).map(Tuple::width).min()
@@ -292,6 +315,9 @@ impl Lanes {
 
     /// Whether a value described by `have` may stand for one described by `want`.
     pub fn covers(&self, have: &Tuple, want: &Tuple) -> bool {
+        if have == want {
+            return true;
+        }
         let width = have.width.min(want.width);
         let fits = |(&have, &want): (&Piece, &Piece)| self.fits(have, want, width);
         have.bits() == want.bits() && have.split(width).iter().zip(want.split(width).iter()).all(fits)
@@ -310,6 +336,9 @@ impl Lanes {
 
     /// One lane of the constant `tuple` when read at `width`. Zeros fill the gaps in a partly defined lane.
     pub fn constant_lane(&self, tuple: &Tuple, width: u32, index: u32) -> Lane {
+        if width == tuple.width {
+            return self.value(tuple.pieces[index as usize], width).unwrap_or(Lane::Poison);
+        }
         let part = width.min(tuple.width);
         let starts = (index * width..(index + 1) * width).step_by(part as usize);
         let piece = |start: u32| tuple.pieces[(start / tuple.width) as usize].skip(start % tuple.width);

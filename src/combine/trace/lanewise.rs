@@ -44,27 +44,32 @@ impl Trace<'_> {
         let (freezes, strict) = (kind.lane_op() == Some(LaneOp::Freeze), kind.strict_operands());
         // Two freezes of one lane may differ, and attributes make a lane poison on inputs of their own.
         let is_unique = freezes || self.annotated.contains(inst);
-        let (kind, flags) = (KindId::new(self.kinds.insert_full(kind).0), function[inst].flags);
+        let known = self.kinds.get_index_of(&kind);
+        let kind = KindId::new(known.unwrap_or_else(|| self.kinds.insert_full(kind.into()).0));
+        let flags = function[inst].flags;
         let firsts = rows.iter().filter_map(|row| row.iter().find(|piece| !piece.is_constant()));
         let below =
             firsts.fold(0u32, |sum, &first| sum.wrapping_add(self.lanes[first].outline.wrapping_pow(2)));
         let outline = FxBuildHasher.hash_one((kind, below)) as u32;
 
-        let mut operands = vec![Piece::HOLE; args.len()];
+        let operands = &mut SmallVec::<[Piece; 4]>::from_elem(Piece::HOLE, args.len())[..];
+        let rows = &rows[..];
         let mut pieces = Pieces::with_capacity(count as usize);
         for index in 0..count as usize {
-            let mut youngest = None;
-            for (operand, row) in operands.iter_mut().zip(&rows) {
+            let (mut youngest, mut is_poison) = (Piece::HOLE, false);
+            for (position, (operand, row)) in operands.iter_mut().zip(rows).enumerate() {
                 *operand = row[index.min(row.len() - 1)];
-                youngest = youngest.max(Some(*operand).filter(|operand| !operand.is_constant()));
+                youngest = if operand.is_constant() { youngest } else { youngest.max(*operand) };
+                is_poison |= *operand == Piece::HOLE && position < strict;
             }
-            let youngest = youngest.filter(|_| !is_unique && !self.lanes.has_undef(&operands));
-            pieces.push(if operands[..strict].contains(&Piece::HOLE) {
+            let youngest = (youngest != Piece::HOLE && !is_unique && !self.lanes.has_undef(operands))
+                .then_some(youngest);
+            pieces.push(if is_poison {
                 Piece::HOLE
             } else if freezes && self.is_well_defined(operands[0]) {
                 operands[0]
             } else if let Some(twin) =
-                youngest.and_then(|youngest| self.twin(youngest, kind, flags, &operands))
+                youngest.and_then(|youngest| self.twin(youngest, kind, flags, operands))
             {
                 twin
             } else {
@@ -72,7 +77,7 @@ impl Trace<'_> {
                     Definition::Operation { inst, kind, flags },
                     lane.bits(),
                     outline,
-                    &operands,
+                    operands,
                 );
                 self.users[piece.lane()].previous =
                     youngest.and_then(|youngest| self.users[youngest.lane()].latest.replace(piece));

@@ -28,12 +28,14 @@ use lanewise::Users;
 const MAX_TRACED_LANES: u32 = 256;
 /// About how many lanes a value has, to size the tables by.
 const TYPICAL_LANES: usize = 8;
+/// About how many kinds of operation a function has.
+const TYPICAL_KINDS: usize = 14;
 
 /// The lanes of every value in the reachable blocks of a function.
 pub struct Trace<'f> {
     pub function: &'f Function,
     pub lanes: Lanes,
-    kinds: IndexSet<Kind, FxBuildHasher>,
+    kinds: IndexSet<Rc<Kind>, FxBuildHasher>,
     values: SecondaryMap<Value, (Role, Option<Tuple>)>,
     users: SecondaryMap<LaneId, Users>,
     /// The instructions whose attributes promise something of their operands or their result.
@@ -65,7 +67,7 @@ impl<'f> Trace<'f> {
         let mut trace = Self {
             function,
             lanes: Lanes::with_capacity(room),
-            kinds: IndexSet::default(),
+            kinds: IndexSet::with_capacity_and_hasher(TYPICAL_KINDS, FxBuildHasher),
             values: sized(function.values.len()),
             users: sized(room),
             annotated,
@@ -113,7 +115,7 @@ impl<'f> Trace<'f> {
         self.values[value].1.clone()
     }
 
-    pub fn kind(&self, kind: KindId) -> &Kind {
+    pub fn kind(&self, kind: KindId) -> &Rc<Kind> {
         &self.kinds[kind.index()]
     }
 
@@ -172,26 +174,30 @@ impl<'f> Trace<'f> {
     /// trap, and whatever those are computed from.
     fn find_read_lanes(&mut self, insts: impl Iterator<Item = Value>) {
         let function = self.function;
-        let mut stack: Vec<Piece> = Vec::new();
         for inst in insts {
             let data = &function[inst];
-
             if !matches!(data.op, Op::Debug) && (self.role(inst) == Role::Other || self.can_trap(inst)) {
-                for value in data
-                    .args
-                    .iter()
-                    .copied()
-                    .chain([inst])
-                    .filter(|&value| function.constant(value).is_none())
+                for &value in
+                    data.args.iter().chain([&inst]).filter(|&&value| function.constant(value).is_none())
                 {
-                    stack.extend(self.tuple(value).iter().flat_map(Tuple::pieces));
+                    for piece in self.tuple(value).iter().flat_map(Tuple::pieces) {
+                        self.read[piece.lane()] = true;
+                    }
                 }
             }
         }
         self.read.resize(self.lanes.len());
-        while let Some(piece) = stack.pop() {
-            if !std::mem::replace(&mut self.read[piece.lane()], true) {
-                stack.extend_from_slice(self.lanes.operands(piece));
+        // Operands come before their users, so one sweep meets all but those that a `phi` has later.
+        let mut passed = Vec::new();
+        for newest in (0..self.lanes.len()).rev().map(LaneId::new) {
+            let mut next = Some(newest).filter(|&lane| self.read[lane]);
+            while let Some(lane) = next {
+                for operand in self.lanes.operands_of(lane).iter().map(|operand| operand.lane()) {
+                    if !std::mem::replace(&mut self.read[operand], true) && operand > newest {
+                        passed.push(operand);
+                    }
+                }
+                next = passed.pop();
             }
         }
     }

@@ -10,6 +10,8 @@
 //! The operation keeps only the flags that all its lanes had, so it makes no new poison. It
 //! computes only lanes that the function computed already, so it has no new undefined behaviour.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::kind::can_trap;
@@ -20,7 +22,7 @@ use crate::ir::{Flags, Lane, LaneOp, Op, Scalar, Type, Value};
 #[derive(Clone, Debug)]
 pub struct Operation {
     pub tuple: Tuple,
-    pub kind: Kind,
+    pub kind: Rc<Kind>,
     pub flags: Flags,
     pub ty: Type,
     pub operands: SmallVec<[(Tuple, Type); 3]>,
@@ -47,6 +49,7 @@ impl Trace<'_> {
         if kind.result.bits() != width {
             // Narrower lanes spread poison less far than the original did. Wider ones never occur.
             kind.lane_op().filter(|op| op.is_bitwise())?;
+            let kind = Rc::make_mut(&mut kind);
             kind.result = Scalar::Int(width as u8);
             kind.operands.fill(Operand::Each(kind.result));
         }
@@ -57,7 +60,7 @@ impl Trace<'_> {
         let pieces = tuple.pieces();
         let freezes = kind.lane_op() == Some(LaneOp::Freeze);
         let mut flags = Flags::all();
-        let mut members = SmallVec::new();
+        let (mut members, mut latest) = (SmallVec::new(), None);
         // One row of lanes for each operand.
         let mut rows = vec![Piece::HOLE; kind.operands.len() * pieces.len()];
         for (index, &piece) in pieces.iter().enumerate().filter(|&(_, &piece)| piece != Piece::HOLE) {
@@ -86,6 +89,7 @@ impl Trace<'_> {
             }
             flags &= promised;
             if let Definition::Operation { inst, .. } = definition
+                && latest.replace(inst) != Some(inst)
                 && !members.contains(&inst)
             {
                 members.push(inst);

@@ -50,7 +50,10 @@ fn write_constant(f: &mut Formatter, ty: Type, lanes: &[Lane]) -> fmt::Result {
                     0 => f.write_str("<").and_then(|()| f.write_str(&separator[2..]))?,
                     _ => f.write_str(&separator)?,
                 }
-                write_constant(f, scalar, lane)?;
+                match (scalar, lane) {
+                    (Type::Scalar(scalar), &[Lane::Bits(bits)]) => write_scalar(f, scalar, bits),
+                    _ => write_constant(f, scalar, lane),
+                }?;
             }
             f.write_str(">")
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Reader;
@@ -65,7 +65,7 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
         untold: Vec::new(),
         lanes: Vec::new(),
         locals,
-        plain_constants: FxHashMap::default(),
+        plain_constants: FxHashMap::with_capacity_and_hasher(values / 4, FxBuildHasher),
         other_constants: FxHashMap::default(),
     };
     body.header(braces.start)?;

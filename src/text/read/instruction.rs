@@ -359,14 +359,15 @@ impl<'a> Body<'_, 'a> {
                     | "!nontemporal"
                     | "!fpmath"
             ) {
-                
                 if draft.attributes.first().is_none_or(|(position, _)| position.is_some()) {
                     draft.attributes.insert(0, (None, Attributes::default()));
                 }
                 self.reader.promise(kind, node(), &mut draft.attributes[0].1)?;
             }
         }
-        if !promised.is_empty() && self.reader.excludes_itself(&promised, !matches!(draft.op, Ok(Op::Load(_))))? {
+        if !promised.is_empty()
+            && self.reader.excludes_itself(&promised, !matches!(draft.op, Ok(Op::Load(_))))?
+        {
             let aliasing = draft.promises.iter_mut().filter(|promise| promise.risks.contains(Risks::ALIASES));
             aliasing.for_each(|promise| promise.risks |= Risks::ALWAYS);
         }

@@ -77,12 +77,25 @@ struct Reader<'a> {
     groups: FxHashMap<&'a str, attributes::Traits>,
     callees: FxHashMap<&'a str, call::Callee>,
     digests: promises::Digests<'a>,
-    vector_types: FxHashMap<&'a str, Type>,
-    masks: FxHashMap<&'a str, Mask>,
+    vector_types: Spellings<'a, Type>,
+    masks: Spellings<'a, Mask>,
     /// How many types or constants enclose the cursor.
     nesting: u32,
     /// Whether constants are a person's, who may leave out types and write any number as a float.
     informal: bool,
+}
+
+/// What has been read of some kind, by its spelling.
+struct Spellings<'a, T> {
+    known: FxHashMap<&'a str, T>,
+    /// The last that was looked up, which most often comes again.
+    last: Option<(&'a str, T)>,
+}
+
+impl<T> Spellings<'_, T> {
+    fn new() -> Self {
+        Self { known: FxHashMap::default(), last: None }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -97,8 +110,8 @@ impl<'a> Reader<'a> {
             groups: FxHashMap::default(),
             callees: FxHashMap::default(),
             digests: promises::Digests::default(),
-            vector_types: FxHashMap::default(),
-            masks: FxHashMap::default(),
+            vector_types: Spellings::new(),
+            masks: Spellings::new(),
             nesting: 0,
             informal: false,
         }
@@ -116,19 +129,26 @@ impl<'a> Reader<'a> {
     /// belong to a few types and masks.
     fn recall<T: Clone>(
         &mut self,
-        cache: impl Fn(&mut Self) -> &mut FxHashMap<&'a str, T>,
+        cache: impl Fn(&mut Self) -> &mut Spellings<'a, T>,
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        let rest = self.cursor.rest();
+        if let Some((text, last)) = cache(self).last.as_ref().filter(|last| rest.starts_with(last.0)).cloned()
+        {
+            self.cursor.pass(text);
+            return Ok(last);
+        }
         let Some(text) = (self.cursor.kind == Kind::OpenAngle).then(|| self.cursor.angled()).flatten() else {
             return read(self);
         };
-        if let Some(known) = cache(self).get(text).cloned() {
+        if let Some(known) = cache(self).known.get(text).cloned() {
+            cache(self).last = Some((text, known.clone()));
             self.cursor.pass(text);
             return Ok(known);
         }
         let (start, new) = (self.cursor.start(), read(self)?);
         if self.cursor.since(start).range().len() == text.len() {
-            cache(self).insert(text, new.clone());
+            cache(self).known.insert(text, new.clone());
         }
         Ok(new)
     }

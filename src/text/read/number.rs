@@ -40,7 +40,7 @@ impl Reader<'_> {
         let mut text = self.cursor.text();
         if self.informal {
             // Such numbers as `-inf` and `1e9` are several tokens.
-            let rest = &self.text[self.cursor.start() as usize..];
+            let rest = self.cursor.rest();
             text =
                 rest.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)).next().unwrap_or(rest);
             let end = self.cursor.start() + text.len() as u32;

@@ -122,7 +122,7 @@ impl Body<'_, '_> {
 
     fn is_modelled(&self, inst: Value) -> bool {
         let data = &self.function[inst];
-        let mut types = data.args.iter().map(|&arg| self.function[arg].ty).chain([data.ty]);
+
         let only_moves_bits = match data.op {
             Op::Phi(_) | Op::Return | Op::Debug => return true,
             Op::Intrinsic(intrinsic) if !intrinsic.accepts(&self.function, inst) => return false,
@@ -133,7 +133,9 @@ impl Body<'_, '_> {
             _ => true,
         };
         let allows_floats = only_moves_bits || self.float_environment == 0;
-        types.all(|ty| ty.is_modelled() && (allows_floats || !ty.lane().is_some_and(Scalar::is_float)))
+        let suits =
+            |ty: Type| ty.is_modelled() && (allows_floats || !ty.lane().is_some_and(Scalar::is_float));
+        suits(data.ty) && data.args.iter().all(|&arg| suits(self.function[arg].ty))
     }
 
     /// A digest of the tokens of `text`, in which all operands and labels count as one token.
