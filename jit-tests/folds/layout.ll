@@ -148,3 +148,73 @@ define <4 x float> @unmodelled_lanewise_calls(<4 x float> %a, i32 %n) {
   %r = shufflevector <4 x float> %p, <4 x float> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
   ret <4 x float> %r
 }
+
+; reachable: 0 lane moves
+; has: <i32 0, i32 2, i32 0, i32 4>
+define <4 x i32> @blend_with_an_operand(<4 x i32> %a) {
+  %x = add nsw <4 x i32> %a, <i32 1, i32 2, i32 3, i32 4>
+  %r = shufflevector <4 x i32> %a, <4 x i32> %x, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  ret <4 x i32> %r
+}
+
+; reachable: 0 lane moves
+define <4 x i32> @blend_with_a_factor(<4 x i32> %a) {
+  %x = mul <4 x i32> %a, splat (i32 3)
+  %r = shufflevector <4 x i32> %x, <4 x i32> %a, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  ret <4 x i32> %r
+}
+
+; reachable: 0 lane moves
+define <4 x i32> @one_lane_stepped(<4 x i32> %a) {
+  %x = extractelement <4 x i32> %a, i32 2
+  %y = sub nuw i32 %x, 5
+  %r = insertelement <4 x i32> %a, i32 %y, i32 2
+  ret <4 x i32> %r
+}
+
+; A product with 1.0 may change a NaN.
+; unchanged
+define <4 x float> @blend_with_a_float_operand(<4 x float> %a) {
+  %x = fmul <4 x float> %a, splat (float 2.0)
+  %r = shufflevector <4 x float> %x, <4 x float> %a, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  ret <4 x float> %r
+}
+
+; reachable: 0 lane moves
+define <4 x i32> @constants_added_and_subtracted(<4 x i32> %a) {
+  %x = add <4 x i32> %a, splat (i32 1)
+  %y = sub nuw <4 x i32> %a, splat (i32 2)
+  %r = shufflevector <4 x i32> %x, <4 x i32> %y, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  ret <4 x i32> %r
+}
+
+; reachable: 0 lane moves
+define <4 x i32> @some_lanes_commuted(<4 x i32> %a, <4 x i32> %b) {
+  %x = shufflevector <4 x i32> %a, <4 x i32> %b, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  %y = shufflevector <4 x i32> %a, <4 x i32> %b, <4 x i32> <i32 4, i32 1, i32 6, i32 3>
+  %r = add <4 x i32> %x, %y
+  ret <4 x i32> %r
+}
+
+; unchanged
+define <4 x i32> @some_lanes_of_a_difference_swapped(<4 x i32> %a, <4 x i32> %b) {
+  %x = shufflevector <4 x i32> %a, <4 x i32> %b, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  %y = shufflevector <4 x i32> %a, <4 x i32> %b, <4 x i32> <i32 4, i32 1, i32 6, i32 3>
+  %r = sub <4 x i32> %x, %y
+  ret <4 x i32> %r
+}
+
+; Each compare and its select are one instruction, which one select of a blended mask is not.
+; unchanged
+define <4 x i32> @minimum_beside_maximum(<4 x i32> %a, <4 x i32> %b) {
+  %less = icmp slt <4 x i32> %a, %b
+  %less.wide = sext <4 x i1> %less to <4 x i32>
+  %less.again = trunc <4 x i32> %less.wide to <4 x i1>
+  %low = select <4 x i1> %less.again, <4 x i32> %a, <4 x i32> %b
+  %more = icmp sgt <4 x i32> %a, %b
+  %more.wide = sext <4 x i1> %more to <4 x i32>
+  %more.again = trunc <4 x i32> %more.wide to <4 x i1>
+  %high = select <4 x i1> %more.again, <4 x i32> %a, <4 x i32> %b
+  %r = shufflevector <4 x i32> %low, <4 x i32> %high, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  ret <4 x i32> %r
+}

@@ -140,9 +140,19 @@ impl<'p, 'f> Search<'p, 'f> {
                 steps.push(Step::Bypass(node));
             }
         }
+        if self.passes.contains(Passes::LAYOUT) && plan[node].ty.is_vector() {
+            let tuple = plan.trace.without_unread(&plan[node].tuple.clone());
+            let reads_two_moves = plan[node].input_nodes().filter(|&input| plan[input].is_move()).count() > 1;
+            let operation = match plan[node].role {
+                Role::Move => plan.trace.padded_operation(&tuple),
+                Role::Lanewise if reads_two_moves => plan.trace.sorted_operation(&tuple),
+                _ => None,
+            };
+            steps.extend(operation.map(|operation| Step::Restate(node, operation.into())));
+        }
         if self.passes.contains(Passes::REDUCE) {
-            steps.extend(steps::takes_any_order(&plan[node].op).then_some(Step::Reorder(node)));
-            steps.extend(steps::ladders(plan, node).into_iter().map(|lanes| Step::Reduce(node, lanes)));
+            steps.extend(steps::takes_any_order(plan, node).then_some(Step::Reorder(node)));
+            steps.extend(steps::ladders(plan, node).into_iter().map(|ladder| Step::Reduce(node, ladder)));
         }
         steps
     }

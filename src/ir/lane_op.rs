@@ -2,7 +2,7 @@
 //!
 //! The reader, the combiner, the checker and the lowering all take these facts from here.
 
-use super::{FloatPredicate, IntPredicate};
+use super::{FloatPredicate, IntPredicate, Scalar};
 
 macro_rules! lane_ops {
     ($($op:ident $name:literal $syntax:ident $signature:ident $arity:literal [$($law:ident)*] [$($flag:ident)*])*) => {
@@ -167,6 +167,19 @@ impl LaneOp {
     /// Whether, without flags, it combines any number of values to one result in any order.
     pub fn combines_in_any_order(self) -> bool {
         self.row().laws.contains(Laws::ANY_ORDER)
+    }
+
+    /// The second operand with which the result is the first, if the operation is on integers and has one.
+    pub(crate) fn neutral(self, ty: Scalar) -> Option<u128> {
+        use LaneOp::*;
+        match self {
+            Add | Sub | Or | Xor | Shl | LShr | AShr | UMax => Some(0),
+            Mul => Some(1),
+            And | UMin => Some(ty.ones()),
+            SMin => Some(ty.sign_bit() - 1),
+            SMax => Some(ty.sign_bit()),
+            _ => None,
+        }
     }
 
     /// Whether, without flags, each bit of the result depends on that bit of the operands alone.

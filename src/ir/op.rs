@@ -104,6 +104,13 @@ pub struct Opaque {
     pub is_lanewise: bool,
 }
 
+impl Opaque {
+    /// Whether it is lanewise and exists for every number of lanes, as `llvm.sin.*` does.
+    pub(crate) fn has_any_length(&self) -> bool {
+        self.is_lanewise && self.name.as_str().ends_with(".*")
+    }
+}
+
 /// A routine of the C library, with a size that is not constant. Folds and proofs take it for any other
 /// call. Its operands are two, then the size in bytes, then `false`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

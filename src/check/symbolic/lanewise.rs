@@ -3,7 +3,6 @@
 use super::Context;
 use super::domain::{Side, Symbol, Symbolic};
 use super::hazard::Hazard;
-use super::normal::units;
 use super::sets::Set;
 use super::term::{Head, Operands, Term};
 use crate::ir::{Evaluation, Flags, IntPredicate, LaneOp, Operation, Scalar};
@@ -110,14 +109,7 @@ impl Symbolic<'_, '_> {
         let shifts = matches!(op, LaneOp::Shl | LaneOp::LShr | LaneOp::AShr);
         match last {
             Some(amount) if shifts && amount >= ty.bits().into() => return Set::FULL,
-            Some(bits)
-                if ty.is_int()
-                    && ty != Scalar::BOOL
-                    && (shifts || op.combines_in_any_order())
-                    && bits == units(op, ty).0 =>
-            {
-                return Set::EMPTY;
-            }
+            Some(_) if ty != Scalar::BOOL && last == op.neutral(ty) => return Set::EMPTY,
             None if shifts => {
                 set = hazards.of(Hazard::Breaks(Operation::plain(LaneOp::Shl, ty), args[1..].into()))
             }

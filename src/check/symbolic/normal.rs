@@ -42,6 +42,19 @@ impl Terms {
             (Sub, _) => self
                 .flatten(Add, to, [(a, 1), (args[1], to.ones())])
                 .unwrap_or_else(|| self.node(operation, args)),
+            (ICmp(is @ (IntPredicate::Eq | IntPredicate::Ne)), Some(wanted)) if self.is_mask(a) => {
+                let all = (0..from.bits()).fold(self.bits(1, 1), |all, at| {
+                    let bit = self.slice(a, at, 1);
+                    let agrees = if wanted >> at & 1 == 1 { bit } else { self.not(bit) };
+                    self.apply(Operation::plain(And, Scalar::BOOL), &[all, agrees])
+                });
+                if is == IntPredicate::Eq { all } else { self.not(all) }
+            }
+            (CtPop, _) if self.is_mask(a) => (0..width).fold(self.bits(0, width), |count, at| {
+                let bit = self.slice(a, at, 1);
+                let bit = self.pad(0, bit, width - 1);
+                self.apply(Operation::plain(Add, to), &[count, bit])
+            }),
             (ICmp(predicate), _) => self.compare(predicate, from, a, args[1]),
             (Select, _) => self.select(operation, a, args[1], args[2]),
             _ if op.combines_in_any_order() => self.combine(op, to, a, args[1]),
@@ -82,6 +95,11 @@ impl Terms {
     fn node(&mut self, operation: Operation, args: &[Term]) -> Term {
         let (operation, args) = self.oriented(operation, args);
         self.make(Head::Apply(operation), &args, operation.to.bits())
+    }
+
+    /// Whether `term` is put together from bits, which are then best tested and counted one by one.
+    fn is_mask(&self, term: Term) -> bool {
+        self.form == Form::Thorough(1) && self[term].head == Head::Concat && !self.traits(term).fickle
     }
 
     fn surely_equal(&self, a: Term, b: Term) -> bool {
@@ -257,14 +275,11 @@ fn rank_of(op: LaneOp) -> u8 {
 }
 
 /// The operand that leaves the other as it is, and the one that is the result whatever the other.
-pub(super) fn units(op: LaneOp, ty: Scalar) -> (u128, Option<u128>) {
-    let (least, most) = (ty.sign_bit(), ty.sign_bit() - 1);
+fn units(op: LaneOp, ty: Scalar) -> (u128, Option<u128>) {
+    let neutral = op.neutral(ty).expect("it combines in any order");
     match op {
-        LaneOp::Mul => (1, Some(0)),
-        LaneOp::And | LaneOp::UMin => (ty.ones(), Some(0)),
-        LaneOp::Or | LaneOp::UMax => (0, Some(ty.ones())),
-        LaneOp::SMin => (most, Some(least)),
-        LaneOp::SMax => (least, Some(most)),
-        _ => (0, None),
+        LaneOp::Add | LaneOp::Xor => (neutral, None),
+        LaneOp::Mul => (neutral, Some(0)),
+        _ => (neutral, Some(neutral ^ ty.ones())),
     }
 }

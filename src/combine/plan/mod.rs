@@ -326,7 +326,10 @@ impl Plan<'_> {
 
     fn reprice(&mut self, node: Node) {
         let data = &self[node];
-        let cost = self.price(&data.op, data.ty, data.role, &data.inputs, data.place.block);
+        let cost = match self.is_fused(&data.op, &data.tuple) {
+            true => 0,
+            false => self.price(&data.op, data.ty, data.role, &data.inputs, data.place.block),
+        };
         let old = std::mem::replace(&mut self.nodes[node.index()].cost, cost);
         self.undo.push(Undo::Cost(node, old));
         self.totals.charge(&self.nodes[node.index()], cost - old);

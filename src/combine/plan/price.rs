@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Input, Node, Plan, Source};
 use crate::combine::trace::{Role, Tuple};
-use crate::ir::{Block, Lane, Op, Scalar, Shape, Type};
+use crate::ir::{Block, Lane, LaneOp, Op, Scalar, Shape, Type};
 use crate::target::{Cost, Pick, REGISTER_BITS};
 
 /// What a move costs on top of its instructions, so that of two equally fast plans the shorter wins.
@@ -19,6 +19,11 @@ const UNKNOWN_LANE: Cost = Cost(16 * Cost::UNIT.0);
 const MAX_FEEDERS: usize = 64;
 
 impl Plan<'_> {
+    /// Whether an instruction that yields `tuple` is paid for with the one before it.
+    pub fn is_fused(&self, op: &Op, tuple: &Tuple) -> bool {
+        matches!(op, Op::Lanewise(LaneOp::Select)) && self.trace.is_extremum(tuple)
+    }
+
     /// The cost of a node in `block`.
     pub(super) fn price(&self, op: &Op, ty: Type, role: Role, inputs: &[Input], block: Block) -> i64 {
         let index =

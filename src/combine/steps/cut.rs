@@ -99,7 +99,7 @@ impl<'a, 'f> Choice<'a, 'f> {
     /// The vertices of the users that need `node` as it is.
     fn users(&self, node: Node) -> SmallVec<[Vertex; 4]> {
         let needs_it = |&user: &Node| {
-            self.plan[node].is_move() || !self.plan[user].is_move() && !takes_any_order(&self.plan[user].op)
+            self.plan[node].is_move() || !self.plan[user].is_move() && !takes_any_order(self.plan, user)
         };
         let vertex = |(count, user)| {
             self.vertex_of.get(&user).filter(|_| count < MAX_USERS).copied().unwrap_or(Network::OUT)

@@ -28,6 +28,7 @@ impl Item {
 
     pub fn cost(&self, plan: &Plan) -> i64 {
         match self {
+            Self::Operation(operation) if plan.is_fused(&operation.kind.op, &operation.tuple) => 0,
             Self::Operation(operation) => plan.work_cost(
                 &operation.kind.op,
                 operation.ty,

@@ -36,6 +36,21 @@ pub fn apply(plan: &mut Plan, claims: &mut Claims, items: &[Item]) -> Option<()>
     Some(())
 }
 
+/// Replaces `node` by `operation`, which has its tuple.
+///
+/// ```text
+/// %s = add %x, <1, 2, 3, 4>
+/// %r = shufflevector %x, %s, <0, 5, 2, 7>     ; becomes add %x, <0, 2, 0, 4>
+/// ```
+pub fn restate(plan: &mut Plan, node: Node, operation: &Operation) -> Option<()> {
+    if plan.makers_of(&operation.tuple).into_iter().any(|maker| maker != node && chooses(plan, maker)) {
+        return None;
+    }
+    let (tolls, new) = (plan.tolls(&[node]), add_operation(plan, operation)?);
+    connect_operation(plan, operation, new, &tolls)?;
+    plan.replace(node, Source::Node(new))
+}
+
 /// Whether `node` chooses a value, by a `freeze`, a fast-math flag or an undef operand, so that a
 /// second instruction for the same lane could choose another.
 fn chooses(plan: &Plan, node: Node) -> bool {
@@ -186,7 +201,7 @@ fn move_users(plan: &mut Plan, retired: &[Node], tolls: &mut Tolls) -> Option<()
             }
             tolls.forbid(user);
             plan.regather(user, tolls)?;
-        } else if reduce::takes_any_order(&plan[user].op) {
+        } else if reduce::takes_any_order(plan, user) {
             reduce::reorder(plan, user, tolls)?;
         } else {
             for position in positions {

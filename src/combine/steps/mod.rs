@@ -16,10 +16,10 @@ pub use alias::Memory;
 pub use flood::{Flood, Reach};
 pub use item::{Claims, Item};
 pub use memory::MergedStore;
-pub use reduce::{ladders, takes_any_order};
+pub use reduce::{Ladder, ladders, takes_any_order};
 
 use super::plan::{Node, Plan, Tolls};
-use super::trace::Tuple;
+use super::trace::Operation;
 
 #[derive(Clone)]
 pub enum Step<'a> {
@@ -31,10 +31,12 @@ pub enum Step<'a> {
     Bypass(Node),
     /// Computes these tuples in place of the instructions that had their lanes.
     Layout(&'a [Item]),
+    /// Computes the tuple of a node by another instruction.
+    Restate(Node, Box<Operation>),
     /// Feeds a reduction its lanes in the order that is at hand.
     Reorder(Node),
-    /// Replaces a scalar by the reduction of these lanes.
-    Reduce(Node, Tuple),
+    /// Replaces a scalar by a reduction.
+    Reduce(Node, Ladder),
     /// Replaces neighbouring stores by one.
     Store(&'a MergedStore),
 }
@@ -65,8 +67,9 @@ impl Step<'_> {
                 Some(())
             }
             Self::Layout(items) => layout::apply(plan, claims, items),
+            Self::Restate(node, ref operation) => layout::restate(plan, node, operation),
             Self::Reorder(node) => reduce::reorder(plan, node, &Tolls::default()),
-            Self::Reduce(node, ref lanes) => reduce::replace_ladder(plan, node, lanes),
+            Self::Reduce(node, ref ladder) => reduce::replace_ladder(plan, node, ladder),
             Self::Store(store) => store.apply(plan),
         }
     }

@@ -36,15 +36,20 @@ impl Trace<'_> {
                 self.lanes_of(args[0])?,
                 [self.lanes.constant(lane.bits(), Lane::Bits(amount))].into(),
             ]);
+        } else if let Some(turn) = kind.turn {
+            let width = kind.operands[0].bits();
+            let (a, b) = (self.read_at(args[0], width)?, self.read_at(args[1], width)?);
+            let turns = a.chunks(turn as usize).zip(b.chunks(turn as usize));
+            rows.push(turns.flat_map(|(a, b)| a.iter().chain(b)).copied().collect());
         } else {
-            for &arg in args {
-                rows.push(self.lanes_of(arg)?);
+            for (&arg, operand) in args.iter().zip(&kind.operands) {
+                rows.push(self.read_at(arg, operand.bits())?);
             }
         }
         let (freezes, strict) = (kind.lane_op() == Some(LaneOp::Freeze), kind.strict_operands());
         // Two freezes of one lane may differ, and attributes make a lane poison on inputs of their own.
         let is_unique = freezes || self.annotated.contains(inst);
-        let known = self.kinds.get_index_of(&kind);
+        let (known, arity) = (self.kinds.get_index_of(&kind), kind.operands.len());
         let kind = KindId::new(known.unwrap_or_else(|| self.kinds.insert_full(kind.into()).0));
         let flags = function[inst].flags;
         let firsts = rows.iter().filter_map(|row| row.iter().find(|piece| !piece.is_constant()));
@@ -52,7 +57,7 @@ impl Trace<'_> {
             firsts.fold(0u32, |sum, &first| sum.wrapping_add(self.lanes[first].outline.wrapping_pow(2)));
         let outline = FxBuildHasher.hash_one((kind, below)) as u32;
 
-        let operands = &mut SmallVec::<[Piece; 4]>::from_elem(Piece::HOLE, args.len())[..];
+        let operands = &mut SmallVec::<[Piece; 4]>::from_elem(Piece::HOLE, arity)[..];
         let rows = &rows[..];
         let mut pieces = Pieces::with_capacity(count as usize);
         for index in 0..count as usize {

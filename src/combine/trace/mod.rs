@@ -3,11 +3,13 @@
 //! Lane moves and bitcasts vanish in this form. What remains are constants, the lanes of values
 //! that cannot be looked into, and lanewise operations on those, of which equal ones are one.
 
+mod extremum;
 mod kind;
 mod lanes;
 mod lanewise;
 mod moves;
 mod operation;
+mod order;
 
 use std::hash::BuildHasher;
 use std::rc::Rc;
@@ -41,6 +43,7 @@ pub struct Trace<'f> {
     /// The instructions whose attributes promise something of their operands or their result.
     annotated: EntitySet<Value>,
     read: SecondaryMap<LaneId, bool>,
+    unordered: EntitySet<Value>,
 }
 
 /// What a value does with lanes.
@@ -72,6 +75,7 @@ impl<'f> Trace<'f> {
             users: sized(room),
             annotated,
             read: SecondaryMap::new(),
+            unordered: order::unordered_masks(function, cfg),
         };
         let insts = || {
             cfg.order()
@@ -135,8 +139,14 @@ impl<'f> Trace<'f> {
 
     /// Whether every lane of `value` stays as it is, since something depends on it or it is a leaf.
     pub fn is_intact(&self, value: Value) -> bool {
-        self.role(value) == Role::Other
-            || self.values[value].1.iter().flat_map(Tuple::pieces).all(|&piece| self.is_read(piece))
+        let mut pieces = self.values[value].1.iter().flat_map(Tuple::pieces);
+        !order::packed(self.function, value).is_some_and(|mask| self.is_unordered(mask))
+            && (self.role(value) == Role::Other || pieces.all(|&piece| self.is_read(piece)))
+    }
+
+    /// Whether `value` packs `i1` lanes into an integer, and nothing depends on their order there.
+    pub fn is_unordered(&self, value: Value) -> bool {
+        self.unordered.contains(value)
     }
 
     /// `tuple` with a hole for each lane that nothing depends on.
@@ -154,8 +164,12 @@ impl<'f> Trace<'f> {
 
     /// The lanes of `value` at its own type.
     fn lanes_of(&mut self, value: Value) -> Option<Rc<[Piece]>> {
+        self.read_at(value, self.function[value].ty.lane()?.bits())
+    }
+
+    fn read_at(&mut self, value: Value, width: u32) -> Option<Rc<[Piece]>> {
         let tuple = self.tuple(value)?;
-        Some(self.lanes.read(&tuple, self.function[value].ty.lane()?.bits()))
+        Some(self.lanes.read(&tuple, width))
     }
 
     /// Whether `piece` is known to be neither poison nor undef.

@@ -40,10 +40,44 @@ impl Trace<'_> {
         let mut kinds = tuple.variables().filter_map(kind);
         let first = kinds.next()?;
         let second = kinds.find(|&other| other != first);
-        self.operation_as(tuple, first).or_else(|| self.operation_as(tuple, second?))
+        self.operation_as(tuple, first, |_| None).or_else(|| self.operation_as(tuple, second?, |_| None))
     }
 
-    fn operation_as(&mut self, tuple: &Tuple, id: KindId) -> Option<Operation> {
+    /// The operation with a constant that computes the youngest lanes of `tuple`, and passes the
+    /// others on by a neutral constant in theirs.
+    pub fn padded_operation(&mut self, tuple: &Tuple) -> Option<Operation> {
+        let youngest = tuple.variables().max()?;
+        let Definition::Operation { inst, kind, .. } = self.lanes[youngest].definition else { return None };
+        let (op, lane) = (self.kind(kind).lane_op()?, self.kind(kind).result);
+        let neutral = op.neutral(lane).filter(|_| lane.bits() == tuple.width() && lane != Scalar::BOOL)?;
+        self.lanes.operands(youngest)[1].is_constant().then_some(())?;
+        let (neutral, own) = (self.lanes.constant(lane.bits(), Lane::Bits(neutral)), self.tuple(inst)?);
+        let pass = |piece: Piece| (!own.pieces().contains(&piece)).then_some([piece, neutral]);
+        let operation = self.operation_as(tuple, kind, pass)?;
+        (operation.operands[1].0.variables().next().is_none() && !self.lanes.has_undef(tuple.pieces()))
+            .then_some(operation)
+    }
+
+    /// The operation of `tuple` with the older operand of each lane first, if that changes only some lanes.
+    pub fn sorted_operation(&mut self, tuple: &Tuple) -> Option<Operation> {
+        let mut operation = self.operation(tuple).filter(|operation| operation.kind.commutes())?;
+        let width = operation.kind.operands[0].bits();
+        let [mut left, mut right] =
+            [0, 1].map(|at| self.lanes.read(&operation.operands[at].0, width).to_vec());
+        let swapped =
+            left.iter_mut().zip(&mut right).filter(|(a, b)| a > b).map(|(a, b)| std::mem::swap(a, b)).count();
+        operation.operands[0].0 = self.lanes.tuple(width, &left);
+        operation.operands[1].0 = self.lanes.tuple(width, &right);
+        (1..left.len()).contains(&swapped).then_some(operation)
+    }
+
+    /// `tuple` as an operation of one kind. `pass` gives the operands of each lane that it only passes on.
+    fn operation_as(
+        &mut self,
+        tuple: &Tuple,
+        id: KindId,
+        pass: impl Fn(Piece) -> Option<[Piece; 2]>,
+    ) -> Option<Operation> {
         let mut kind = self.kind(id).clone();
         let (width, count) = (tuple.width(), tuple.pieces().len() as u32);
         if kind.result.bits() != width {
@@ -51,9 +85,11 @@ impl Trace<'_> {
             kind.lane_op().filter(|op| op.is_bitwise())?;
             let kind = Rc::make_mut(&mut kind);
             kind.result = Scalar::Int(width as u8);
-            kind.operands.fill(Operand::Each(kind.result));
+            kind.operands.fill(Operand::each(kind.result));
         }
-        if kind.count.is_some_and(|only| only != count) {
+        // One lane is a scalar, which makes another call.
+        let needs_vector = kind.count.is_some() || matches!(kind.op, Op::Opaque(_));
+        if kind.count.is_some_and(|only| only != count) || count == 1 && needs_vector {
             return None;
         }
         let tuple = if can_trap(&kind.op) { self.without_holes(tuple)? } else { tuple.clone() };
@@ -64,6 +100,10 @@ impl Trace<'_> {
         // One row of lanes for each operand.
         let mut rows = vec![Piece::HOLE; kind.operands.len() * pieces.len()];
         for (index, &piece) in pieces.iter().enumerate().filter(|&(_, &piece)| piece != Piece::HOLE) {
+            if let Some([value, neutral]) = pass(piece) {
+                (rows[index], rows[pieces.len() + index]) = (value, neutral);
+                continue;
+            }
             let recast;
             let definition = self.lanes[piece].definition;
             let (operands, promised) = match definition {
@@ -95,21 +135,32 @@ impl Trace<'_> {
                 members.push(inst);
             }
         }
-        if members.len() > 1 && kind.lane_op().is_some_and(|op| op.swapped() == Some(op)) {
+        if members.len() > 1 && kind.commutes() {
             let (left, right) = rows.split_at_mut(pieces.len());
             self.line_up(&members, pieces, left, right);
         }
-        let ty = tuple.ty(kind.result);
         let mut operands = SmallVec::new();
         for (&operand, row) in kind.operands.iter().zip(rows.chunks(pieces.len())) {
-            operands.push(match operand {
-                Operand::Each(lane) => (self.lanes.tuple(lane.bits(), row), ty.with_lane(lane)),
-                Operand::Shared(lane) => {
-                    (self.lanes.tuple(lane.bits(), &[shared(row, pieces)?]), lane.into())
+            let mut add = |lane: Scalar, row: &[Piece]| {
+                let tuple = self.lanes.tuple(operand.bits(), row);
+                let ty = tuple.ty(lane);
+                operands.push((tuple, ty));
+            };
+            match (operand, kind.turn) {
+                (Operand::Each(group), None) => add(group.lane, row),
+                (Operand::Each(group), Some(turn)) => {
+                    let turns = || row.chunks(turn as usize);
+                    for first in [0, 1] {
+                        add(
+                            group.lane,
+                            &turns().skip(first).step_by(2).flatten().copied().collect::<Pieces>(),
+                        );
+                    }
                 }
-            });
+                (Operand::Shared(lane), _) => add(lane, &[shared(row, pieces)?]),
+            }
         }
-        Some(Operation { tuple, ty, kind, flags, operands, members })
+        Some(Operation { ty: tuple.ty(kind.result), tuple, kind, flags, operands, members })
     }
 
     /// The operands and flags with which `kind` computes `piece`, whose own kind is another.
@@ -141,6 +192,12 @@ impl Trace<'_> {
                 Some((operands, flags))
             }
             (LaneOp::Or, LaneOp::Add) if flags.contains(Flags::DISJOINT) => Some((operands, Flags::empty())),
+            (LaneOp::Sub, LaneOp::Add) => {
+                let negated =
+                    self.lanes.value(operands[1], width)?.bits()?.wrapping_neg() & kind.result.ones();
+                operands[1] = self.lanes.constant(width, Lane::Bits(negated));
+                Some((operands, Flags::empty()))
+            }
             (LaneOp::Shl, LaneOp::Mul) => {
                 let amount =
                     self.lanes.value(operands[1], width)?.bits().filter(|&amount| amount < width.into())?;

@@ -145,7 +145,33 @@ pub enum TestFlag {
     Mixed,
 }
 
+/// Which lanes of its vector operands one lane of an intrinsic's result depends on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Footprint {
+    /// That lane of each.
+    Lane,
+    /// Its equal share of the neighbouring lanes of each.
+    Neighbours,
+    /// Its equal share of the neighbouring lanes of both together. Within each 128 bits, the first
+    /// operand gives the lower half of the result and the second the upper.
+    Halves,
+}
+
 impl Family {
+    /// What each lane of the result depends on, if that is alike for all lanes.
+    pub(crate) fn footprint(self) -> Option<Footprint> {
+        use Family::*;
+        match self {
+            // These have as many lanes as they read, unless they fill a register with zeros.
+            ToInts(_) | ToFloats => Some(Footprint::Lane),
+            MultiplyAddWords | MultiplyAddBytes | SumOfDifferences | AddPairsLong(_) | DotBytes(_) => {
+                Some(Footprint::Neighbours)
+            }
+            Pack(_) | Pairwise(_) => Some(Footprint::Halves),
+            _ => self.is_lanewise().then_some(Footprint::Lane),
+        }
+    }
+
     /// Whether it does nothing but move lanes.
     pub fn moves_lanes(self) -> bool {
         use Family::*;

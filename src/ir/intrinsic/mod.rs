@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+pub(crate) use self::family::Footprint;
 pub use self::family::{Family, Rounding, TestFlag};
 pub use self::moves::LaneSource;
 pub use self::prototype::Prototype;

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
 }
 
 /// An intrinsic's name without its type suffixes, each of which is a few letters and then a digit.
-fn stem(name: &str) -> &str {
+pub(super) fn stem(name: &str) -> &str {
     let is_type = |suffix: &str| {
         let letters = suffix.find(|c: char| c.is_ascii_digit()).map(|digit| &suffix[..digit]);
         matches!(letters, Some("i" | "f" | "bf" | "ppcf" | "p" | "v" | "nxv"))

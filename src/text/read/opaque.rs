@@ -7,6 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::body::Body;
+use super::call::stem;
 use super::constant::starts_constant;
 use super::instruction::Draft;
 use super::opcode::starts_statement;
@@ -103,15 +104,18 @@ impl Body<'_, '_> {
                 ty => ty.shape().is_some(),
             })
         };
+        let is_lanewise = draft.is_lanewise
+            && effects.is_empty()
+            && self.float_environment == 0
+            && matches!(data.ty, Type::Vector(_, count @ 2..) if has_lanes(count));
+        let name = |callee: &str| match stem(callee) {
+            stem if is_lanewise && stem != callee => format!("{keyword} {stem}.*"),
+            _ => format!("{keyword} {callee}"),
+        };
         let opaque = Opaque {
-            is_lanewise: draft.is_lanewise
-                && effects.is_empty()
-                && self.float_environment == 0
-                && matches!(data.ty, Type::Vector(_, count @ 2..) if has_lanes(count)),
-            name: draft
-                .callee
-                .map_or_else(|| Symbol::new(keyword), |callee| format!("{keyword} {callee}").into()),
-            digest: self.digest(text, first_mention),
+            is_lanewise,
+            name: draft.callee.map_or_else(|| Symbol::new(keyword), |callee| name(callee).into()),
+            digest: self.digest(text, first_mention, is_lanewise),
             effects,
             routine: draft.routine,
             successors: self.targets.as_slice().into(),
@@ -139,7 +143,8 @@ impl Body<'_, '_> {
     }
 
     /// A digest of the tokens of `text`, in which all operands and labels count as one token.
-    fn digest(&self, text: Span, first_mention: usize) -> u128 {
+    /// That of a lanewise call leaves out the number of lanes.
+    fn digest(&self, text: Span, first_mention: usize, is_lanewise: bool) -> u128 {
         let mut hasher = DefaultHasher::new();
         self.float_environment.hash(&mut hasher);
         let holes = self.markup.mentions[first_mention..].iter().map(|mention| mention.span);
@@ -147,10 +152,12 @@ impl Body<'_, '_> {
         for hole in holes.chain([Span { start: text.end, end: text.end }]) {
             let mut cursor = Cursor::within(self.reader.text, Span { start, end: hole.start });
             while cursor.kind != Kind::End {
-                if cursor.kind != Kind::Group && !matches!(cursor.word(), "tail" | "notail") {
-                    cursor.text().hash(&mut hasher);
+                match (cursor.kind, cursor.take()) {
+                    (Kind::Group, _) | (Kind::Word, "tail" | "notail") => {}
+                    (Kind::Global, callee) if is_lanewise => stem(callee).hash(&mut hasher),
+                    (Kind::Int, _) if is_lanewise && cursor.word() == "x" => {}
+                    (_, token) => token.hash(&mut hasher),
                 }
-                cursor.advance();
             }
             "%".hash(&mut hasher);
             start = hole.end;
