@@ -9,7 +9,7 @@ use std::{fs, io};
 use super::judge::Failing;
 use super::judgement::Setting;
 use crate::fuzz::{self, Fault, Kind};
-use crate::ir::{Function, LaneOp, Op, Signature, Syntax, ValueData};
+use crate::ir::{Function, Lane, LaneOp, Op, Signature, Syntax, Value, ValueData};
 
 /// The faults that a campaign has found, by the name of their file.
 pub struct Findings<'a> {
@@ -152,5 +152,14 @@ fn ingredients(function: &Function, result: Option<&Function>, fault: Kind) -> B
     };
     let all = || function.insts().map(|inst| &function[inst]);
     let changes_any = !all().all(is_kept);
-    all().filter(|data| !(changes_any && is_kept(data))).filter_map(|data| kind(&data.op)).collect()
+    let kinds = all().filter(|data| !(changes_any && is_kept(data))).filter_map(|data| kind(&data.op));
+    kinds.chain(all().flat_map(|data| hazards(function, data))).collect()
+}
+
+/// What an instruction has that reduction would have taken away, had the fault not needed it.
+fn hazards(function: &Function, data: &ValueData) -> impl Iterator<Item = &'static str> {
+    let has_undef = |&arg: &Value| function.constant(arg).is_some_and(|lanes| lanes.contains(&Lane::Undef));
+    [("flags", !data.flags.is_empty()), ("undef", data.args.iter().any(has_undef))]
+        .into_iter()
+        .filter_map(|(name, is_there)| is_there.then_some(name))
 }

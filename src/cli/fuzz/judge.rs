@@ -5,6 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::{Duration, Instant};
 
 use super::judgement::{Judgement, Setting};
+use super::process::is_complaint;
 use super::rival::{self, Reply};
 use super::worker::{Answer, Worker};
 use crate::fuzz::{self, Fault, Kind};
@@ -112,7 +113,11 @@ impl<'a> Judge<'a> {
             }
             let found = self.each(candidates, |at, judgement| match judgement {
                 _ if start.elapsed() > REDUCTION_LIMIT => Break(None),
-                Judgement::Faulty(new) if new.is_like(&fault) => Break(Some((at, new))),
+                Judgement::Faulty(new)
+                    if new.is_like(&fault) || is_complaint(&new) && is_complaint(&fault) =>
+                {
+                    Break(Some((at, new)))
+                }
                 _ => Continue(()),
             });
             // After Ctrl-C, a finding that is half reduced is better than none.

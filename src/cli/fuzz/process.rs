@@ -12,6 +12,9 @@ use nix::unistd::Pid;
 
 use crate::fuzz::{Fault, Kind};
 
+/// The cause of a crash that gives none.
+const DEATH: &str = "the process dies";
+
 /// Whether the user has pressed Ctrl-C.
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -96,13 +99,18 @@ pub fn crash(status: ExitStatus, messages: &str) -> Fault {
             line.split(|c: char| c.is_ascii_digit() || "%@<".contains(c)).next().unwrap_or(line)
         }
         // One stray write ends in many ways, so the signal and the allocator's message say nothing.
-        _ => "the process dies",
+        _ => DEATH,
     };
     Fault::new(
         Kind::Crash,
         cause.trim_end_matches([':', ' ']),
         format!("{}\n{ending}", lines.join("\n")).trim(),
     )
+}
+
+/// Whether `fault` is a verifier's complaint, whose words depend on which instruction meets a bad value.
+pub fn is_complaint(fault: &Fault) -> bool {
+    fault.kind == Kind::Crash && !fault.is_located() && fault.cause != DEATH
 }
 
 /// The fault of a process that was stopped after `limit`.
