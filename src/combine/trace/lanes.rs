@@ -186,6 +186,10 @@ impl Lanes {
         &self.operands[start as usize..end as usize]
     }
 
+    pub fn is_constant(&self, lane: LaneId) -> bool {
+        matches!(self.lanes[lane].definition, Definition::Constant(_))
+    }
+
     pub fn set_operand(&mut self, piece: Piece, position: usize, operand: Piece) {
         let start = self[piece].operands.start as usize;
         self.operands[start + position] = operand;

@@ -43,6 +43,8 @@ pub struct Trace<'f> {
     /// The instructions whose attributes promise something of their operands or their result.
     annotated: EntitySet<Value>,
     read: SecondaryMap<LaneId, bool>,
+    /// Whether every lane but the constants is known to be read.
+    is_all_read: bool,
     unordered: EntitySet<Value>,
 }
 
@@ -75,6 +77,7 @@ impl<'f> Trace<'f> {
             users: sized(room),
             annotated,
             read: SecondaryMap::new(),
+            is_all_read: true,
             unordered: order::unordered_masks(function, cfg),
         };
         let insts = || {
@@ -151,7 +154,11 @@ impl<'f> Trace<'f> {
 
     /// `tuple` with a hole for each lane that nothing depends on.
     pub fn without_unread(&mut self, tuple: &Tuple) -> Tuple {
-        self.lanes.filter(tuple, |piece| self.read[piece.lane()])
+        if self.is_all_read {
+            tuple.clone()
+        } else {
+            self.lanes.filter(tuple, |piece| self.read[piece.lane()])
+        }
     }
 
     /// The instruction whose operands a move reads: itself, or the call that it takes a field of.
@@ -205,6 +212,7 @@ impl<'f> Trace<'f> {
         let mut passed = Vec::new();
         for newest in (0..self.lanes.len()).rev().map(LaneId::new) {
             let mut next = Some(newest).filter(|&lane| self.read[lane]);
+            self.is_all_read &= next.is_some() || self.lanes.is_constant(newest);
             while let Some(lane) = next {
                 for operand in self.lanes.operands_of(lane).iter().map(|operand| operand.lane()) {
                     if !std::mem::replace(&mut self.read[operand], true) && operand > newest {

@@ -78,7 +78,12 @@ fn write_scalar(f: &mut Formatter, scalar: Scalar, bits: u128) -> fmt::Result {
             number => number.into(),
         },
     };
-    // Like LLVM, use decimals where seven digits are exact.
+    // Like LLVM, use decimals where seven digits are exact. Those of a whole number need no search.
+    if (1.0..1e7).contains(&double.abs()) && f64::from(double as i32) == double {
+        let power = (double as i32).unsigned_abs().ilog10();
+        let digits = double as i32 * 10i32.pow(6 - power);
+        return write!(f, "{}.{:06}e+0{power}", digits / 1_000_000, digits.abs() % 1_000_000);
+    }
     let shortest = format_smolstr!("{double:e}");
     let (digits, power) = shortest.split_once('e').unwrap_or_default();
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
