@@ -44,7 +44,7 @@ enum Entry {
 
 /// The order in which to write: each node at its home, or as soon after as its inputs allow.
 fn agenda(plan: &Plan) -> Vec<((Time, Time), Entry)> {
-    let mut nodes: Vec<Node> = plan.live_nodes().collect();
+    let mut nodes = plan.live_nodes();
     nodes.sort_by_key(|&node| plan[node].place.time);
     let mut ready: SecondaryMap<Node, Time> = sized(plan.len());
     let mut agenda = Vec::with_capacity(nodes.len());

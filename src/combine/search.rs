@@ -34,7 +34,7 @@ pub struct Search<'p, 'f> {
 
 impl<'p, 'f> Search<'p, 'f> {
     pub fn new(plan: &'p mut Plan<'f>, passes: Passes, memory: Option<&'p Memory>) -> Self {
-        let large = LARGE + LARGE_PER_NODE * plan.live_nodes().count();
+        let large = LARGE + LARGE_PER_NODE * plan.live_nodes().len();
         Self { claims: Claims::new(&plan.trace), tried: FxHashSet::default(), plan, passes, memory, large }
     }
 
@@ -44,8 +44,7 @@ impl<'p, 'f> Search<'p, 'f> {
         if self.passes.contains(Passes::IDENTITY) {
             self.push_all_down();
         }
-        let nodes: Vec<Node> = self.plan.live_nodes().rev().collect();
-        for node in nodes {
+        for node in self.plan.live_nodes().into_iter().rev() {
             if self.plan.moves() == 0 || self.plan.work >= budget {
                 break;
             }
@@ -79,7 +78,8 @@ impl<'p, 'f> Search<'p, 'f> {
 
     /// `foldShuffleToIdentity` from all moves at once, those nearest the results first.
     fn push_all_down(&mut self) {
-        let mut roots: Vec<Node> = self.plan.live_nodes().filter(|&node| self.is_root(node)).collect();
+        let mut roots = self.plan.live_nodes();
+        roots.retain(|&node| self.is_root(node));
         roots.sort_by_key(|&node| std::cmp::Reverse(self.plan[node].place.time));
         let mut flood = Flood::new(&mut self.claims, self.memory);
         for root in roots {

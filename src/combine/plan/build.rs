@@ -18,7 +18,7 @@ impl<'f> Plan<'f> {
             originals: sized(function.values.len()),
             latest_holders: sized(trace.lanes.len()),
             holders: Vec::with_capacity((2 * trace.lanes.len()).next_power_of_two()),
-            held: Vec::new(),
+            held: Vec::with_capacity(function.values.len().next_power_of_two()),
             undo: Vec::with_capacity((4 * function.values.len()).next_power_of_two()),
             totals: Default::default(),
             work: 0,

@@ -188,8 +188,11 @@ impl Plan<'_> {
         self.nodes.len()
     }
 
-    pub fn live_nodes(&self) -> impl DoubleEndedIterator<Item = Node> {
-        (0..self.nodes.len()).map(Node::new).filter(|&node| self[node].live)
+    /// The live nodes, the oldest first.
+    pub fn live_nodes(&self) -> Vec<Node> {
+        let mut nodes: Vec<Node> = (0..self.nodes.len()).map(Node::new).collect();
+        nodes.retain(|&node| self[node].live);
+        nodes
     }
 
     /// The live nodes that read `node`, the latest first. One may come more than once.

@@ -225,9 +225,9 @@ impl Plan<'_> {
     /// Moves every node that is not anchored to the latest time that its users allow.
     pub(super) fn sink_all(&mut self) {
         // Nodes are made after their inputs, so this meets each after its users.
-        for node in (0..self.len()).rev().map(Node::new) {
+        for node in self.live_nodes().into_iter().rev() {
             let Place { block, time, is_anchored, .. } = self[node].place;
-            if self[node].live && !is_anchored {
+            if !is_anchored {
                 let users = self.users(node).filter(|&user| !matches!(self[user].op, Op::Phi(_)));
                 let needed = users
                     .map(|user| self[user].place.time)

@@ -78,7 +78,8 @@ impl Affected {
                 nodes.push(node);
             }
         };
-        let (mut makers, mut readers) = (Vec::with_capacity(items.len()), Vec::new());
+        let (mut makers, mut readers) =
+            (Vec::with_capacity(2 * items.len()), Vec::with_capacity(items.len()));
         claims.clear();
         for item in items {
             claims.add(item, &plan.trace);

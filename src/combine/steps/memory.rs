@@ -115,7 +115,8 @@ impl Memory {
                 is_narrow && data.ty.shape().is_some() && plan.users(node).any(|user| plan[user].is_move());
             Some((data.place.block, feeds.then(|| self.extent(plan, &data.tuple))??, data.tuple.clone()))
         };
-        let mut loads: Vec<(Block, Bytes, Tuple)> = plan.live_nodes().filter_map(narrow_load).collect();
+        let mut loads: Vec<(Block, Bytes, Tuple)> =
+            plan.live_nodes().into_iter().filter_map(narrow_load).collect();
         loads.sort_by_key(|load| (load.0, load.1));
         let runs = loads.chunk_by(|a, b| {
             a.0 == b.0 && adjoin(a.1, b.1) && (a.2.width(), a.2.bits()) == (b.2.width(), b.2.bits())
@@ -144,7 +145,7 @@ impl Memory {
             let span = self.span(plan[node].origin?).filter(|_| splits(lane.bits()) && !lane.is_pointer())?;
             Some((node, span))
         };
-        let mut stores: Vec<(Node, Bytes)> = plan.live_nodes().filter_map(store).collect();
+        let mut stores: Vec<(Node, Bytes)> = plan.live_nodes().into_iter().filter_map(store).collect();
         stores.sort_by_key(|&(node, span)| (plan[node].place.block, span));
         let mut groups = Vec::new();
         for run in stores.chunk_by(|a, b| adjoin(a.1, b.1) && plan[a.0].place.block == plan[b.0].place.block)

@@ -241,14 +241,19 @@ impl Lanes {
     }
 
     /// The tuple of these pieces, which may be joins.
-    #[inline]
     pub fn tuple(&mut self, width: u32, pieces: &[Piece]) -> Tuple {
+        self.tuple_from(width, pieces.into())
+    }
+
+    /// The same for pieces that were collected in place, which saves a copy.
+    #[inline]
+    pub fn tuple_from(&mut self, width: u32, pieces: Rc<[Piece]>) -> Tuple {
         let is_whole =
             pieces.iter().find(|piece| !piece.is_constant()).is_none_or(|&first| self[first].bits <= width);
         if is_whole && self.joins.is_empty() {
-            Tuple { width, pieces: pieces.into() }
+            Tuple { width, pieces }
         } else {
-            self.regrouped(width, pieces)
+            self.regrouped(width, &pieces)
         }
     }
 
@@ -314,7 +319,7 @@ impl Lanes {
             return tuple.clone();
         }
         let kept = |&piece: &Piece| if piece.is_constant() || keep(piece) { piece } else { Piece::HOLE };
-        self.tuple(tuple.width, &tuple.pieces.iter().map(kept).collect::<Pieces>())
+        self.tuple_from(tuple.width, tuple.pieces.iter().map(kept).collect())
     }
 
     /// Whether a value described by `have` may stand for one described by `want`.

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{Definition, Kind, KindId, Piece, Pieces, Role, Trace, Tuple};
+use super::{Definition, Kind, KindId, Piece, Role, Trace, Tuple};
 use crate::ir::{Block, Cfg, Flags, Lane, LaneOp, Op, Shape, Value};
 
 /// The most earlier users of a lane that are searched for an equal operation.
@@ -59,8 +59,7 @@ impl Trace<'_> {
 
         let operands = &mut SmallVec::<[Piece; 4]>::from_elem(Piece::HOLE, arity)[..];
         let rows = &rows[..];
-        let mut pieces = Pieces::with_capacity(count as usize);
-        for index in 0..count as usize {
+        let piece = |index: usize| {
             let (mut youngest, mut is_poison) = (Piece::HOLE, false);
             for (position, (operand, row)) in operands.iter_mut().zip(rows).enumerate() {
                 *operand = row[index.min(row.len() - 1)];
@@ -69,7 +68,7 @@ impl Trace<'_> {
             }
             let youngest = (youngest != Piece::HOLE && !is_unique && !self.lanes.has_undef(operands))
                 .then_some(youngest);
-            pieces.push(if is_poison {
+            if is_poison {
                 Piece::HOLE
             } else if freezes && self.is_well_defined(operands[0]) {
                 operands[0]
@@ -87,9 +86,10 @@ impl Trace<'_> {
                 self.users[piece.lane()].previous =
                     youngest.and_then(|youngest| self.users[youngest.lane()].latest.replace(piece));
                 piece
-            });
-        }
-        Some(self.lanes.tuple(lane.bits(), &pieces))
+            }
+        };
+        let pieces = (0..count as usize).map(piece).collect();
+        Some(self.lanes.tuple_from(lane.bits(), pieces))
     }
 
     /// An earlier lane with this definition, among the users of its `youngest` operand.

@@ -111,13 +111,13 @@ impl<'f> Trace<'f> {
             let Shape { lane, count } = traced_shape(self.function[value].ty)?;
             // The numbers of values change when a function is printed and read, and those of lanes do not.
             let (width, outline) = (lane.bits(), FxBuildHasher.hash_one(self.lanes.len()) as u32);
-            let pieces: Pieces = match self.function.constant(value) {
+            let pieces = match self.function.constant(value) {
                 Some(constant) => constant.iter().map(|&lane| self.lanes.constant(width, lane)).collect(),
                 None => (0..count)
                     .map(|index| self.lanes.add(Definition::Leaf { value, index }, width, outline, &[]))
                     .collect(),
             };
-            self.values[value].1 = Some(self.lanes.tuple(width, &pieces));
+            self.values[value].1 = Some(self.lanes.tuple_from(width, pieces));
         }
         self.values[value].1.clone()
     }

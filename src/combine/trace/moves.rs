@@ -1,6 +1,8 @@
 //! The tuples of the instructions that only move lanes.
 
-use super::{Piece, Pieces, Trace, Tuple, splits, traced_shape};
+use std::rc::Rc;
+
+use super::{Piece, Trace, Tuple, splits, traced_shape};
 use crate::ir::{Lane, LaneSource, Op, Scalar, Shape, Value};
 
 impl Trace<'_> {
@@ -13,24 +15,25 @@ impl Trace<'_> {
             Lane::Poison => Some(usize::MAX),
             Lane::Undef => None,
         };
-        let pieces: Pieces = match (&data.op, &data.args[..]) {
+        let pieces: Rc<[Piece]> = match (&data.op, &data.args[..]) {
             (Op::Bitcast, &[from]) if self.is_free_bitcast(traced_shape(function[from].ty)?, shape) => {
                 return self.tuple(from);
             }
             (Op::Shuffle(mask), &[a, b]) => {
-                let both = [self.lanes_of(a)?, self.lanes_of(b)?].concat();
-                mask.iter().map(|lane| lane.map_or(Piece::HOLE, |lane| both[lane as usize])).collect()
+                let (a, b) = (self.lanes_of(a)?, self.lanes_of(b)?);
+                let pick = |lane: usize| lane.checked_sub(a.len()).map_or_else(|| a[lane], |lane| b[lane]);
+                mask.iter().map(|lane| lane.map_or(Piece::HOLE, |lane| pick(lane as usize))).collect()
             }
             (Op::InsertElement, &[vector, scalar, at]) => {
-                let mut pieces = self.lanes_of(vector)?.to_vec();
-                match pieces.get_mut(index(at)?) {
-                    Some(piece) => *piece = self.lanes_of(scalar)?[0],
-                    None => pieces.fill(Piece::HOLE),
+                let mut pieces = self.lanes_of(vector)?;
+                match (index(at)?, Rc::make_mut(&mut pieces)) {
+                    (at, pieces) if at < pieces.len() => pieces[at] = self.lanes_of(scalar)?[0],
+                    (_, pieces) => pieces.fill(Piece::HOLE),
                 }
                 pieces
             }
             (Op::ExtractElement, &[vector, at]) => {
-                vec![self.lanes_of(vector)?.get(index(at)?).copied().unwrap_or(Piece::HOLE)]
+                [self.lanes_of(vector)?.get(index(at)?).copied().unwrap_or(Piece::HOLE)].into()
             }
             (Op::Intrinsic(_), _) => self.trace_intrinsic(inst, &[], shape.lane)?,
             (Op::ExtractValue(path), &[call]) if matches!(function[call].op, Op::Intrinsic(_)) => {
@@ -38,11 +41,11 @@ impl Trace<'_> {
             }
             _ => return None,
         };
-        Some(self.lanes.tuple(shape.lane.bits(), &pieces))
+        Some(self.lanes.tuple_from(shape.lane.bits(), pieces))
     }
 
     /// The lanes of the field at `path` of what `call` returns.
-    fn trace_intrinsic(&mut self, call: Value, path: &[u32], lane: Scalar) -> Option<Pieces> {
+    fn trace_intrinsic(&mut self, call: Value, path: &[u32], lane: Scalar) -> Option<Rc<[Piece]>> {
         let (data, sources) = (&self.function[call], self.function.lane_sources(call)?);
         let operands: Vec<_> = data.args.iter().map(|&arg| self.lanes_of(arg)).collect::<Option<_>>()?;
         let zero = self.lanes.constant(lane.bits(), Lane::Bits(0));

@@ -98,7 +98,8 @@ impl Trace<'_> {
         let mut flags = Flags::all();
         let (mut members, mut latest) = (SmallVec::new(), None);
         // One row of lanes for each operand.
-        let mut rows = vec![Piece::HOLE; kind.operands.len() * pieces.len()];
+        let rows =
+            &mut SmallVec::<[Piece; 64]>::from_elem(Piece::HOLE, kind.operands.len() * pieces.len())[..];
         for (index, &piece) in pieces.iter().enumerate().filter(|&(_, &piece)| piece != Piece::HOLE) {
             if let Some([value, neutral]) = pass(piece) {
                 (rows[index], rows[pieces.len() + index]) = (value, neutral);

@@ -35,6 +35,8 @@ pub struct Body<'r, 'a> {
     pub untold: Vec<Value>,
     /// Room for the lanes of the constant that is being read.
     pub lanes: Vec<Lane>,
+    /// The instructions of the block that is being read.
+    insts: Vec<Value>,
     pub locals: Locals<'a>,
     plain_constants: FxHashMap<Constant, SmallVec<[Value; 2]>>,
     other_constants: FxHashMap<(Type, &'a str), Value>,
@@ -63,7 +65,8 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
             block_numbers: Vec::new(),
         },
         untold: Vec::new(),
-        lanes: Vec::new(),
+        lanes: Vec::with_capacity(16),
+        insts: Vec::with_capacity(values),
         locals,
         plain_constants: FxHashMap::with_capacity_and_hasher(values / 4, FxBuildHasher),
         other_constants: FxHashMap::default(),
@@ -160,13 +163,13 @@ impl<'a> Body<'_, 'a> {
         let label = (self.cursor().kind == Kind::Label).then(|| self.cursor().take());
         let name = label.map(|label| Name::read(&label[..label.len() - 1]));
         let name = self.locals.define_block(self.function.blocks.next_key(), name, span)?;
-        let mut data = BlockData { name: name.text().map(Into::into), insts: Vec::new() };
+        let text = name.text().map(Into::into);
         self.markup.block_numbers.push(if let Name::Number(number) = name { Some(number) } else { None });
         loop {
             let inst = self.instruction()?;
-            data.insts.push(inst);
+            self.insts.push(inst);
             if self.function[inst].op.effects().contains(Effects::TERMINATES) {
-                self.function.blocks.push(data);
+                self.function.blocks.push(BlockData { name: text, insts: self.insts.drain(..).collect() });
                 return Ok(());
             }
         }
