@@ -92,6 +92,19 @@ impl Problem {
             && (sides[0].abs_diff(sides[1]) <= 1 || self.rank.registers <= 4 && sides.contains(&0))
     }
 
+    /// No sequence that ends in `last` is cheaper. Like [`Self::is_promising`], it looks at all bytes at once.
+    pub fn floor(&self, last: &Instruction) -> Cost {
+        let bytes = u128::from_le_bytes(last.bytes);
+        let operand = |side: u128| {
+            let supplied = self.readers.iter().map(|&read| read & side).filter(|&read| read != 0);
+            let (registers, read) = supplied.fold((0, 0), |(count, all), read| (count + 1, all | read));
+            let moves = (bytes ^ self.offsets) & (read * (BYTES as u128 - 1)) != 0;
+            Cost::UNIT * if registers > 1 { registers - 1 } else { u32::from(moves) }
+        };
+        let second = bytes >> BYTES.ilog2();
+        last.cost + operand(!second) + operand(second)
+    }
+
     /// Whether an operand of `last` with this rank is worth a search.
     pub fn allows(&self, last: &Instruction, operand: Rank, freedom: Freedom) -> bool {
         match freedom {

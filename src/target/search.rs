@@ -96,11 +96,10 @@ impl Search {
         freedom: Freedom,
         limit: Cost,
     ) -> Option<Cost> {
-        let mut cost = last.cost;
-        if cost + problem.rank.floor() - Cost::UNIT >= limit {
+        if problem.floor(last) >= limit {
             return None;
         }
-        let operands = problem.goal.before(last)?;
+        let (mut cost, operands) = (last.cost, problem.goal.before(last)?);
         let mut open = SmallVec::<[(&Goal, Rank); 2]>::new();
         for operand in operands.iter().filter(|operand| operand.met_by().is_none()) {
             let rank = Rank::of(operand);

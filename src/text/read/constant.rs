@@ -155,15 +155,21 @@ impl Reader<'_> {
             return Err(self.mismatch(ty));
         }
         let is_numeric = !self.informal && ty.lane().is_some_and(|lane| !lane.is_pointer());
-        let lane_spelling = is_numeric.then(|| self.cursor.text());
-        let (mut is_known, mut found) = (true, 0);
-        while found < count && (found == 0 || self.cursor.eat(Kind::Comma)) {
+        let (mut is_known, mut found, mut separator) = (true, 0, None);
+        while found < count && (found == 0 || self.cursor.kind == Kind::Comma) {
             let element = ty.lane().map(Type::from).or_else(|| ty.field(found as u32)).unwrap_or(Type::Void);
-            // A type of one token that was right for the first lane is right for the others.
-            if found > 0 && lane_spelling == Some(self.cursor.text()) {
-                self.cursor.advance();
-            } else {
-                self.element_type(element)?;
+            // The comma and the type that were right before one lane are right before the others.
+            match separator.filter(|&known| self.cursor.rest().starts_with(known)) {
+                Some(known) => self.cursor.pass(known),
+                None => {
+                    let start = self.cursor.start() as usize;
+                    let follows = found > 0 && self.cursor.eat(Kind::Comma);
+                    self.element_type(element)?;
+                    separator = self
+                        .text
+                        .get(start..=self.cursor.previous_end as usize)
+                        .filter(|text| is_numeric && follows && text.ends_with(' '));
+                }
             }
             is_known &= self.lanes(element, lanes)?;
             found += 1;

@@ -65,7 +65,9 @@ impl<'a> Locals<'a> {
     #[inline]
     pub fn use_value(&mut self, function: &mut Function, name: Name<'a>, span: Span) -> Result<Value> {
         let awaited = || Local { referent: new_value(function), awaited: Some(span) };
-        match self.by_name.entry(name).or_insert_with(awaited).referent {
+        // Most uses follow their definition, and looking up is quicker than making an entry.
+        let known = self.by_name.get(&name).map(|local| local.referent);
+        match known.unwrap_or_else(|| self.by_name.entry(name).or_insert_with(awaited).referent) {
             Referent::Value(value) => Ok(value),
             Referent::Block(_) => Err(Error::new(self.text, span, "expected a value, found a label")),
         }
