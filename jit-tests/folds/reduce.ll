@@ -1,4 +1,4 @@
-; Integer reductions take their lanes in any order. Float reductions do not.
+; Reductions take their lanes in any order, except float sums and products without `reassoc`.
 
 ; reachable: 0 lane moves
 define i32 @order_is_free(<4 x i32> %a, <4 x i32> %b) {
@@ -155,4 +155,28 @@ define i1 @mask_under_a_flag(<4 x i32> %a) {
   %w = zext nneg i4 %m to i8
   %r = icmp ne i8 %w, 0
   ret i1 %r
+}
+
+; reachable: 0 lane moves
+define float @reassociated_sum(<4 x float> %a, float %s) {
+  %x = shufflevector <4 x float> %a, <4 x float> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %y = fmul <4 x float> %x, %x
+  %r = call reassoc ninf float @llvm.vector.reduce.fadd.v4f32(float %s, <4 x float> %y)
+  ret float %r
+}
+
+; reachable: 0 lane moves
+define float @float_maximum(<4 x float> %a) {
+  %x = shufflevector <4 x float> %a, <4 x float> poison, <4 x i32> <i32 1, i32 2, i32 3, i32 0>
+  %r = call float @llvm.vector.reduce.fmax.v4f32(<4 x float> %x)
+  ret float %r
+}
+
+; reachable: 1 lane moves
+define float @start_value_from_the_same_vector(<4 x float> %a) {
+  %x = shufflevector <4 x float> %a, <4 x float> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  %y = fmul <4 x float> %x, %x
+  %s = extractelement <4 x float> %y, i32 3
+  %r = call reassoc float @llvm.vector.reduce.fmul.v4f32(float %s, <4 x float> %y)
+  ret float %r
 }

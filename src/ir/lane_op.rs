@@ -169,6 +169,11 @@ impl LaneOp {
         self.row().laws.contains(Laws::ANY_ORDER)
     }
 
+    /// Whether its reduction with these flags may take the lanes in any order.
+    pub(crate) fn reduces_in_any_order(self, flags: Flags) -> bool {
+        !matches!(self, Self::FAdd | Self::FMul) || flags.contains(Flags::REASSOC)
+    }
+
     /// The second operand with which the result is the first, if the operation is on integers and has one.
     pub(crate) fn neutral(self, ty: Scalar) -> Option<u128> {
         use LaneOp::*;

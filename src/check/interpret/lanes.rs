@@ -47,7 +47,7 @@ impl<D: Domain> Interpreter<'_, D> {
     pub(super) fn reduce(&mut self, inst: Value, op: LaneOp) -> Result<(), Stop> {
         let (data, mut lanes) = (&self.function[inst], self.arguments(inst)?.concat());
         let operation = Operation::plain(op, lane_type(data.ty)).with(data.flags);
-        if !matches!(op, LaneOp::FAdd | LaneOp::FMul) || data.flags.contains(Flags::REASSOC) {
+        if op.reduces_in_any_order(data.flags) {
             self.domain.reorder(&mut lanes);
         }
         let mut total = lanes[0];

@@ -202,7 +202,7 @@ fn move_users(plan: &mut Plan, retired: &[Node], tolls: &mut Tolls) -> Option<()
             }
             tolls.forbid(user);
             plan.regather(user, tolls)?;
-        } else if reduce::takes_any_order(plan, user) {
+        } else if reduce::takes_any_order(plan, user) && positions[0] + 1 == plan[user].inputs().len() {
             reduce::reorder(plan, user, tolls)?;
         } else {
             for position in positions {

@@ -28,10 +28,10 @@ pub struct Ladder {
     scalars: Pieces,
 }
 
-/// Whether the order of the lanes that `node` reads is no matter.
+/// Whether the order of the lanes in the last operand of `node` is no matter.
 pub fn takes_any_order(plan: &Plan, node: Node) -> bool {
     match plan[node].op {
-        Op::Reduce(op) => op.combines_in_any_order(),
+        Op::Reduce(op) => op.reduces_in_any_order(plan[node].flags),
         Op::Bitcast => plan[node].origin.is_some_and(|origin| plan.trace.is_unordered(origin)),
         _ => false,
     }
@@ -39,7 +39,8 @@ pub fn takes_any_order(plan: &Plan, node: Node) -> bool {
 
 /// Feeds the reduction `node` from a value that has its lanes in some order, or else in sorted order.
 pub fn reorder(plan: &mut Plan, node: Node, tolls: &Tolls) -> Option<()> {
-    let input = plan[node].inputs()[0].clone();
+    let last = plan[node].inputs().len() - 1;
+    let input = plan[node].inputs()[last].clone();
     let (width, current) = (input.ty.lane()?.bits(), plan.tuple(&input.source).clone());
     let sorted = |lanes: &mut Lanes, tuple: &Tuple| {
         let mut pieces = lanes.read(tuple, width).to_vec();
@@ -56,10 +57,8 @@ pub fn reorder(plan: &mut Plan, node: Node, tolls: &Tolls) -> Option<()> {
         .collect();
     let want = others.into_iter().find(|other| sorted(&mut plan.trace.lanes, other) == lanes);
     let want = want.unwrap_or_else(|| plan.trace.lanes.tuple(width, &lanes));
-
-    let source = plan.gather(&want, plan.input_site(node, 0), tolls)?;
-
-    plan.set_input(node, 0, source)
+    let source = plan.gather(&want, plan.input_site(node, last), tolls)?;
+    plan.set_input(node, last, source)
 }
 
 /// Each way to see the scalar `node` as a ladder.
