@@ -146,3 +146,46 @@ define <2 x double> @tgt_quotient(<2 x double> %x, <2 x double> %y) {
   %r = fdiv ninf <2 x double> %1, %y
   ret <2 x double> %r
 }
+
+; A disjoint crosses a bitcast to wider lanes.
+; verdict: wrong
+define <2 x i16> @src_disjoint_bitcast(i32 %x) {
+  %v = bitcast i32 %x to <2 x i16>
+  %r = or disjoint <2 x i16> %v, <i16 1, i16 2>
+  ret <2 x i16> %r
+}
+
+define <2 x i16> @tgt_disjoint_bitcast(i32 %x) {
+  %r.inner = or disjoint i32 %x, 131073
+  %r = bitcast i32 %r.inner to <2 x i16>
+  ret <2 x i16> %r
+}
+
+; A disjoint crosses a truncation.
+; verdict: wrong
+define <4 x i16> @src_disjoint_trunc(<4 x i32> %x, <4 x i32> %y) {
+  %a = trunc <4 x i32> %x to <4 x i16>
+  %b = trunc <4 x i32> %y to <4 x i16>
+  %r = or disjoint <4 x i16> %a, %b
+  ret <4 x i16> %r
+}
+
+define <4 x i16> @tgt_disjoint_trunc(<4 x i32> %x, <4 x i32> %y) {
+  %r.inner = or disjoint <4 x i32> %x, %y
+  %r = trunc <4 x i32> %r.inner to <4 x i16>
+  ret <4 x i16> %r
+}
+
+; A select moves past an interleave.
+; verdict: wrong
+define <4 x i32> @src_interleave(i1 %c, <2 x i32> %x) {
+  %s = select i1 %c, <2 x i32> %x, <2 x i32> zeroinitializer
+  %r = call <4 x i32> @llvm.vector.interleave2.v4i32(<2 x i32> %s, <2 x i32> zeroinitializer)
+  ret <4 x i32> %r
+}
+
+define <4 x i32> @tgt_interleave(i1 %c, <2 x i32> %x) {
+  %1 = call <4 x i32> @llvm.vector.interleave2.v4i32(<2 x i32> %x, <2 x i32> zeroinitializer)
+  %r = select i1 %c, <4 x i32> %1, <4 x i32> zeroinitializer
+  ret <4 x i32> %r
+}
