@@ -1,5 +1,7 @@
 ; A layout passes through the calls whose lanes each depend on a few lanes of their own.
 
+%pair = type <2 x float>
+
 ; reachable: 0 lane moves
 define <4 x i32> @conversion(<4 x float> %a) {
   %x = shufflevector <4 x float> %a, <4 x float> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
@@ -114,3 +116,26 @@ define <4 x float> @unmodelled_halves_that_differ(<4 x float> %a) {
   %r = shufflevector <2 x float> %p, <2 x float> %q, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
   ret <4 x float> %r
 }
+
+; Only some lanes were promised to be small.
+; reachable: 0 lane moves
+; lacks: range
+define <4 x i32> @unmodelled_half_with_metadata(<4 x i32> %a) {
+  %p = call <4 x i32> @llvm.ushl.sat.v4i32(<4 x i32> %a, <4 x i32> splat (i32 1))
+  %q = call <4 x i32> @llvm.ushl.sat.v4i32(<4 x i32> %a, <4 x i32> splat (i32 2)), !range !0
+  %r = shufflevector <4 x i32> %p, <4 x i32> %q, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+  ret <4 x i32> %r
+}
+
+; reachable: 0 lane moves
+; has: call <4 x i1> @llvm.is.fpclass.v4f32(<4 x float> %a, i32 3)
+define <4 x i1> @unmodelled_test_of_a_named_type(<4 x float> %a) {
+  %x = shufflevector <4 x float> %a, <4 x float> poison, <2 x i32> <i32 0, i32 1>
+  %y = shufflevector <4 x float> %a, <4 x float> poison, <2 x i32> <i32 2, i32 3>
+  %p = call <2 x i1> @llvm.is.fpclass.v2f32(%pair %x, i32 3)
+  %q = call <2 x i1> @llvm.is.fpclass.v2f32(%pair %y, i32 3)
+  %r = shufflevector <2 x i1> %p, <2 x i1> %q, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  ret <4 x i1> %r
+}
+
+!0 = !{i32 0, i32 10}

@@ -259,6 +259,28 @@ define void @tgt_constant_written(ptr %p) {
   ret void
 }
 
+; A scalar tag has that flag as its third field.
+; verdict: unknown
+define void @src_scalar_constant_written(ptr %p) {
+  store i8 1, ptr %p, !tbaa !12
+  ret void
+}
+
+define void @tgt_scalar_constant_written(ptr %p) {
+  ret void
+}
+
+; In the newer format the fourth field is a size.
+; verdict: wrong
+define void @src_byte_written(ptr %p) {
+  store i8 1, ptr %p, !tbaa !14
+  ret void
+}
+
+define void @tgt_byte_written(ptr %p) {
+  ret void
+}
+
 ; A load is not invariant for the target's saying so.
 ; verdict: unknown
 define i32 @src_invariant(ptr %p, ptr %q) {
@@ -617,3 +639,6 @@ attributes #0 = { nounwind }
 !9 = !{!8}
 !10 = distinct !{!10}
 !11 = !{!1, !1, i64 0, i64 1}
+!12 = !{!"char", !0, i1 true}
+!13 = !{!0, i64 1, !"char"}
+!14 = !{!13, !13, i64 0, i64 1}

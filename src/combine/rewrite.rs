@@ -124,8 +124,7 @@ impl Writer<'_, '_> {
             && old.args.iter().map(|&arg| original[arg].ty).eq(data.inputs().iter().map(|input| input.ty))
             && data.role != Role::Other
             && !self.plan.trace.is_annotated(origin);
-        // An opaque instruction is nothing but its text.
-        inst.origin = if matches!(data.op, Op::Opaque(_)) { old.origin } else { old.origin.derived() };
+        inst.origin = old.origin.derived();
         inst.name = old.name.clone().filter(|_| {
             data.ty != Type::Void && (data.op == old.op || data.role == self.plan.trace.role(origin))
         });

@@ -100,14 +100,20 @@ pub struct Opaque {
     /// What it does, if it can be run all the same.
     pub routine: Option<Routine>,
     /// Whether it is a call without effects, such as `llvm.sin`, that gives each lane of a vector
-    /// from that lane of its vector operands and from its scalar ones.
+    /// from that lane of its vector operands and from its scalar ones. Such a call keeps its flags,
+    /// and its name and digest leave out the number of lanes.
     pub is_lanewise: bool,
 }
 
 impl Opaque {
-    /// Whether it is lanewise and exists for every number of lanes, as `llvm.sin.*` does.
+    /// The intrinsic that a lanewise call calls, without `llvm.` and type suffixes.
+    pub(crate) fn intrinsic(&self) -> Option<&'static str> {
+        self.name.as_str().strip_prefix("call @llvm.").filter(|_| self.is_lanewise)
+    }
+
+    /// Whether it is lanewise and exists for every number of lanes, as those of a target do not.
     pub(crate) fn has_any_length(&self) -> bool {
-        self.is_lanewise && self.name.as_str().ends_with(".*")
+        self.intrinsic().is_some_and(|name| !name.starts_with("x86."))
     }
 }
 

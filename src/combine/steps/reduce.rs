@@ -28,7 +28,7 @@ pub struct Ladder {
     scalars: Pieces,
 }
 
-/// Whether the order of the lanes in the last operand of `node` is no matter.
+/// Whether the order of the lanes in the last operand of `node` does not matter.
 pub fn takes_any_order(plan: &Plan, node: Node) -> bool {
     match plan[node].op {
         Op::Reduce(op) => op.reduces_in_any_order(plan[node].flags),

@@ -87,7 +87,7 @@ impl Trace<'_> {
             kind.result = Scalar::Int(width as u8);
             kind.operands.fill(Operand::each(kind.result));
         }
-        // One lane is a scalar, which makes another call.
+        // One lane would be a scalar, and these calls exist only on vectors.
         let needs_vector = kind.count.is_some() || matches!(kind.op, Op::Opaque(_));
         if kind.count.is_some_and(|only| only != count) || count == 1 && needs_vector {
             return None;

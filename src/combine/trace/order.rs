@@ -1,4 +1,4 @@
-//! Finds the masks whose order of bits is no matter.
+//! Finds the masks whose order of bits does not matter.
 //!
 //! ```text
 //! %m = bitcast <4 x i1> %c to i4      ; any order of %c will do

@@ -63,6 +63,7 @@ fn allowed_flags(op: &Op, ty: Type) -> Flags {
             if ty.lane().is_none_or(Scalar::is_float) { Flags::FAST } else { Flags::empty() }
         }
         Op::Lanewise(op) => op.allowed_flags(),
+        Op::Opaque(opaque) if opaque.is_lanewise => Flags::FAST,
         Op::Gep(_) => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
         _ => Flags::empty(),
     }

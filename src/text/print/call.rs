@@ -8,8 +8,6 @@ use super::attributes::attributes;
 use super::listing::{Declarations, Listing};
 use super::{commas, put};
 use crate::ir::{Flags, Op, Scalar, Signature, Slot, Syntax, Type, Value};
-use crate::text::cursor::{Cursor, Kind};
-use crate::text::name::global_name;
 
 impl Listing<'_> {
     /// The call that `inst` is written as, if it is one.
@@ -32,6 +30,17 @@ impl Listing<'_> {
             }
             Op::Intrinsic(intrinsic) => {
                 (intrinsic.name.as_str(), intrinsic.overloads(&types, data.ty).to_vec())
+            }
+            Op::Opaque(opaque) => {
+                // Its name has each of its types once. That of a test such as `is.fpclass` has only what it tests.
+                let mut overloads = [&[data.ty], &types[..]].concat();
+                overloads.dedup();
+                let overloads = match data.ty.lane() {
+                    _ if !opaque.has_any_length() => Vec::new(),
+                    Some(Scalar::BOOL) if overloads.len() > 1 => vec![overloads[1]],
+                    _ => overloads,
+                };
+                (opaque.intrinsic()?, overloads)
             }
             Op::MemCopy(bytes) => {
                 immediates = size(bytes);
@@ -83,51 +92,12 @@ impl Listing<'_> {
             };
             put!(out, " [ {} ]", commas((0..).zip(&function[inst].args).skip(1).map(bundle)));
         }
-        let types =
-            args.iter().map(|&arg| function[arg].ty).chain(immediates.iter().map(|&(ty, _)| ty.into()));
-        declare(declarations, name, ty, types);
+        declarations.entry(name).or_insert_with_key(|name| {
+            let types =
+                args.iter().map(|&arg| function[arg].ty).chain(immediates.iter().map(|&(ty, _)| ty.into()));
+            format!("declare {ty} @{name}({})\n", commas(types))
+        });
     }
-
-    /// Writes `text`, which is that of the lanewise call `inst`, for as many lanes as it has now.
-    pub(super) fn write_resized(
-        &self,
-        out: &mut String,
-        inst: Value,
-        text: &str,
-        declarations: &mut Declarations,
-    ) {
-        let (data, mut cursor) = (&self.function[inst], Cursor::new(text, 0));
-        let (count, mut old, mut depth) = (data.ty.lane_count().unwrap_or(1).to_string(), "", 0);
-        while cursor.kind != Kind::End {
-            out.push_str(&text[cursor.previous_end as usize..cursor.start() as usize]);
-            depth += i32::from(cursor.kind == Kind::OpenParen) - i32::from(cursor.kind == Kind::CloseParen);
-            match (cursor.kind, cursor.take()) {
-                // A type that lies deeper is part of a constant.
-                (Kind::Int, length) if cursor.word() == "x" && depth <= 1 => {
-                    old = length;
-                    out.push_str(&count);
-                }
-                (Kind::Global, callee) if cursor.kind == Kind::OpenParen && old != count => {
-                    let callee = callee.replace(&format!(".v{old}"), &format!(".v{count}"));
-                    out.push_str(&callee);
-                    let types = data.args.iter().map(|&arg| self.function[arg].ty);
-                    declare(declarations, global_name(&callee).into(), data.ty, types);
-                }
-                (_, token) => out.push_str(token),
-            }
-        }
-    }
-}
-
-fn declare(
-    declarations: &mut Declarations,
-    name: String,
-    result: Type,
-    params: impl Iterator<Item = Type> + Clone,
-) {
-    declarations
-        .entry(name)
-        .or_insert_with_key(|name| format!("declare {result} @{name}({})\n", commas(params)));
 }
 
 /// A call of an intrinsic.

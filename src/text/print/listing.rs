@@ -132,9 +132,12 @@ impl<'f> Listing<'f> {
     pub(super) fn write_bare(&self, out: &mut String, inst: Value, declarations: &mut Declarations) {
         let data = &self.function[inst];
         match (&data.op, data.origin.span(), &self.function.source) {
+            (Op::Opaque(opaque), ..) if opaque.is_lanewise && matches!(data.origin, Origin::Derived(_)) => {
+                self.write_from_ir(out, inst, declarations)
+            }
             (Op::Opaque(_) | Op::Hint | Op::Debug, Some(span), Some(source)) => {
                 let end = attachments(&source.text, span).next().map_or(span.end, |(_, first)| first.start);
-                self.write_as_read(out, inst, source, Span { end, ..span }, declarations);
+                self.write_as_read(out, inst, source, Span { end, ..span });
             }
             _ => self.write_from_ir(out, inst, declarations),
         }
@@ -150,14 +153,7 @@ impl<'f> Listing<'f> {
     }
 
     /// Writes the text `span` of `inst`, under the present names and with the present operands.
-    pub(super) fn write_as_read(
-        &self,
-        out: &mut String,
-        inst: Value,
-        source: &Source,
-        mut span: Span,
-        declarations: &mut Declarations,
-    ) {
+    pub(super) fn write_as_read(&self, out: &mut String, inst: Value, source: &Source, mut span: Span) {
         let (text, start) = (&source.text[span.range()], out.len());
         self.write_result(out, inst);
         if text.starts_with('%') {
@@ -166,12 +162,7 @@ impl<'f> Listing<'f> {
                 None => Cursor::within(&source.text, span).peek().peek().start(),
             };
         }
-        let start = out.len();
         self.respell(out, source, span, &self.function[inst].args);
-        if matches!(&self.function[inst].op, Op::Opaque(opaque) if opaque.has_any_length()) {
-            let call = out.split_off(start);
-            self.write_resized(out, inst, &call, declarations);
-        }
     }
 
     /// Copies the text `span`, in which the first values that it mentions become `args`.

@@ -106,7 +106,7 @@ impl Listing<'_> {
         if let Origin::Read(span) = origin {
             out.push_str(leading_comments(text, span));
             out.push_str("\n  ");
-            self.write_as_read(out, inst, source, span, declarations);
+            self.write_as_read(out, inst, source, span);
             return out.push_str(trailing_comment(text, span));
         }
         out.push_str("\n  ");

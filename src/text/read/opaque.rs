@@ -15,6 +15,7 @@ use super::types::starts_type;
 use crate::ir::{Effects, Flags, LaneOp, Op, Opaque, Scalar, Span, Symbol, Type, Value};
 use crate::text::Result;
 use crate::text::cursor::{Brackets, Cursor, Kind};
+use crate::text::name::global_name;
 
 impl Body<'_, '_> {
     /// Reads the rest of an instruction, up to its attached metadata, for its operands and successors.
@@ -95,38 +96,48 @@ impl Body<'_, '_> {
             }
             Err(effects) => effects,
         };
-        let keyword = Cursor::within(self.reader.text, text).text();
-        let keyword = if keyword.ends_with("tail") { "call" } else { keyword };
-        let data = &self.function[inst];
-        let has_lanes = |count: u32| {
-            data.args.iter().all(|&arg| match self.function[arg].ty {
-                Type::Vector(_, own) => own == count,
-                ty => ty.shape().is_some(),
-            })
+        let (name, digest, flags) = match draft.callee.filter(|_| draft.is_lanewise && effects.is_empty()) {
+            Some(callee) if self.has_plain_lanes(inst) => {
+                let (name, flags) =
+                    (format!("call @{}", stem(&global_name(callee))), draft.flags & Flags::FAST);
+                let digest = self.lanewise_digest(inst, &name, flags);
+                (name.into(), digest, Some(flags))
+            }
+            _ => {
+                let keyword = Cursor::within(self.reader.text, text).text();
+                let keyword = if keyword.ends_with("tail") { "call" } else { keyword };
+                let name = draft
+                    .callee
+                    .map_or_else(|| Symbol::new(keyword), |callee| format!("{keyword} {callee}").into());
+                (name, self.digest(text, first_mention), None)
+            }
         };
-        let is_lanewise = draft.is_lanewise
-            && effects.is_empty()
-            && self.float_environment == 0
-            && matches!(data.ty, Type::Vector(_, count @ 2..) if has_lanes(count));
-        let name = |callee: &str| match stem(callee) {
-            stem if is_lanewise && stem != callee => format!("{keyword} {stem}.*"),
-            _ => format!("{keyword} {callee}"),
-        };
-        let opaque = Opaque {
-            is_lanewise,
-            name: draft.callee.map_or_else(|| Symbol::new(keyword), |callee| name(callee).into()),
-            digest: self.digest(text, first_mention, is_lanewise),
-            effects,
-            routine: draft.routine,
-            successors: self.targets.as_slice().into(),
-        };
+        let (successors, routine) = (self.targets.as_slice().into(), draft.routine);
+        let opaque = Opaque { is_lanewise: flags.is_some(), name, digest, effects, routine, successors };
         let data = &mut self.function[inst];
-        (data.op, data.flags) = (Op::Opaque(Arc::new(opaque)), Flags::empty());
+        (data.op, data.flags) = (Op::Opaque(Arc::new(opaque)), flags.unwrap_or_default());
+    }
+
+    /// Whether `inst` gives a vector from scalars and vectors of that length, in the default float environment.
+    fn has_plain_lanes(&self, inst: Value) -> bool {
+        let data = &self.function[inst];
+        let Type::Vector(_, count @ 2..) = data.ty else { return false };
+        let fits = |ty: Type| ty.shape().is_some_and(|shape| !ty.is_vector() || shape.count == count);
+        self.float_environment == 0 && data.args.iter().all(|&arg| fits(self.function[arg].ty))
+    }
+
+    /// A digest of what a lanewise call does to one lane. Its attributes and metadata are kept apart.
+    fn lanewise_digest(&self, inst: Value, name: &str, flags: Flags) -> u128 {
+        let mut hasher = DefaultHasher::new();
+        (name, flags).hash(&mut hasher);
+        for &value in self.function[inst].args.iter().chain([&inst]) {
+            (self.function[value].ty.lane(), self.function[value].ty.is_vector()).hash(&mut hasher);
+        }
+        finish(hasher)
     }
 
     fn is_modelled(&self, inst: Value) -> bool {
         let data = &self.function[inst];
-
         let only_moves_bits = match data.op {
             Op::Phi(_) | Op::Return | Op::Debug => return true,
             Op::Intrinsic(intrinsic) if !intrinsic.accepts(&self.function, inst) => return false,
@@ -143,8 +154,7 @@ impl Body<'_, '_> {
     }
 
     /// A digest of the tokens of `text`, in which all operands and labels count as one token.
-    /// That of a lanewise call leaves out the number of lanes.
-    fn digest(&self, text: Span, first_mention: usize, is_lanewise: bool) -> u128 {
+    fn digest(&self, text: Span, first_mention: usize) -> u128 {
         let mut hasher = DefaultHasher::new();
         self.float_environment.hash(&mut hasher);
         let holes = self.markup.mentions[first_mention..].iter().map(|mention| mention.span);
@@ -152,18 +162,20 @@ impl Body<'_, '_> {
         for hole in holes.chain([Span { start: text.end, end: text.end }]) {
             let mut cursor = Cursor::within(self.reader.text, Span { start, end: hole.start });
             while cursor.kind != Kind::End {
-                match (cursor.kind, cursor.take()) {
-                    (Kind::Group, _) | (Kind::Word, "tail" | "notail") => {}
-                    (Kind::Global, callee) if is_lanewise => stem(callee).hash(&mut hasher),
-                    (Kind::Int, _) if is_lanewise && cursor.word() == "x" => {}
-                    (_, token) => token.hash(&mut hasher),
+                if cursor.kind != Kind::Group && !matches!(cursor.word(), "tail" | "notail") {
+                    cursor.text().hash(&mut hasher);
                 }
+                cursor.advance();
             }
             "%".hash(&mut hasher);
             start = hole.end;
         }
-        let low = hasher.finish();
-        low.hash(&mut hasher);
-        u128::from(hasher.finish()) << 64 | u128::from(low)
+        finish(hasher)
     }
+}
+
+fn finish(mut hasher: DefaultHasher) -> u128 {
+    let low = hasher.finish();
+    low.hash(&mut hasher);
+    u128::from(hasher.finish()) << 64 | u128::from(low)
 }

@@ -27,13 +27,14 @@ pub struct Digests<'a> {
     shared: FxHashMap<u32, u64>,
     /// The nodes that are or hold a `distinct` one. Each function numbers these as it meets them.
     local: FxHashMap<u32, u64>,
-    /// Whether two lists of scopes, by where they start, have one in common.
-    overlaps: FxHashMap<[u32; 2], bool>,
+    /// The digests in each list of scopes that this function has met, by where it starts.
+    scopes: FxHashMap<u32, Rc<FxHashSet<u64>>>,
 }
 
 impl Digests<'_> {
     pub fn start_function(&mut self) {
         self.local.clear();
+        self.scopes.clear();
     }
 }
 
@@ -96,7 +97,7 @@ fn allowed_accesses(text: &str) -> Risks {
     (own & arguments) | (default - arguments)
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// The promises among the attributes of the header or the call at `span`.
     pub(super) fn promises_in(&mut self, span: Span, holder: Holder) -> Result<Vec<Promise>> {
         self.visit(span, |reader| {
@@ -154,33 +155,45 @@ impl Reader<'_> {
         Ok(Some(promise(kind, self.metadata_digest(span)?, None, risks)))
     }
 
-    /// Whether an access with these `attachments` contradicts its own twin: it is in a scope that it
-    /// does not alias, or it writes under a `!tbaa` tag for constant memory.
+    /// Whether accesses that all have these `attachments` could break them among themselves: by a scope
+    /// that is also one that they do not alias, or by a write under a `!tbaa` tag for constant memory.
     pub(super) fn excludes_itself(&mut self, attachments: &[(&str, Span)], writes: bool) -> Result<bool> {
         let node = |kind: &str| attachments.iter().find(|attachment| attachment.0 == kind).map(|it| it.1);
-        let tag = node("!tbaa").map_or("", |tag| self.text[tag.range()].trim_end_matches(['}', ' ']));
-        if writes && tag.ends_with(" 1") && tag.matches(',').count() >= 3 {
+        if writes && node("!tbaa").is_some_and(|tag| self.is_constant_tag(tag)) {
             return Ok(true);
         }
         let Some((own, others)) = node("!alias.scope").zip(node("!noalias")) else { return Ok(false) };
-        if let Some(&known) = self.digests.overlaps.get(&[own.start, others.start]) {
-            return Ok(known);
-        }
-        let overlap = !self.scopes(own)?.is_disjoint(&self.scopes(others)?);
-        self.digests.overlaps.insert([own.start, others.start], overlap);
-        Ok(overlap)
+        Ok(!self.scopes(own)?.is_disjoint(&*self.scopes(others)?))
+    }
+
+    fn is_constant_tag(&self, tag: Span) -> bool {
+        let base = |node: Span| self.fields(node).next().filter(|first| first.kind == Kind::Node);
+        // The flag ends a scalar tag, follows the offset of a path, and in the newer format follows the size.
+        let position = match base(tag).and_then(|base| self.outline.node(base.text())) {
+            None => 2,
+            Some(ty) if base(ty).is_none() => 3,
+            Some(_) => 4,
+        };
+        self.fields(tag).nth(position).is_some_and(|flag| matches!(flag.text(), "1" | "true"))
     }
 
     /// The digests of the nodes that the list at `span` names.
-    fn scopes(&mut self, span: Span) -> Result<FxHashSet<u64>> {
-        let (mut cursor, mut scopes) = (Cursor::within(self.text, span), FxHashSet::default());
-        while cursor.kind != Kind::End {
-            if cursor.kind == Kind::Node {
-                scopes.insert(self.metadata_digest(cursor.span())?);
-            }
-            cursor.advance();
+    fn scopes(&mut self, span: Span) -> Result<Rc<FxHashSet<u64>>> {
+        if let Some(known) = self.digests.scopes.get(&span.start) {
+            return Ok(known.clone());
         }
-        Ok(scopes)
+        let scopes =
+            self.fields(span).map(|scope| self.metadata_digest(scope.span())).collect::<Result<_>>()?;
+        Ok(self.digests.scopes.entry(span.start).or_insert(Rc::new(scopes)).clone())
+    }
+
+    /// A cursor at the value of each field of the metadata node at `span`.
+    fn fields(&self, span: Span) -> impl Iterator<Item = Cursor<'a>> + use<'a> {
+        let tokens = std::iter::successors(Some(Cursor::within(self.text, span)), |at| Some(at.peek()));
+        let is_value = |at: &Cursor| {
+            matches!(at.kind, Kind::Node | Kind::String | Kind::Int) || matches!(at.word(), "true" | "false")
+        };
+        tokens.take_while(|at| at.kind != Kind::End).filter(is_value)
     }
 
     /// A digest of the tokens at `span` and of the nodes that they name, whatever their numbers.
