@@ -126,7 +126,12 @@ fn a_wrong_rewrite_is_reduced_to_one_file_that_check_refutes() {
 
 #[test]
 fn the_culprit_of_a_crash_or_a_hang_is_found() {
-    for (deed, title) in [("kill -SEGV $$", "crash"), ("sleep 100", "hang")] {
+    for (deed, title) in [
+        ("kill -SEGV $$", "crash"),
+        ("sleep 100", "hang"),
+        ("echo 'SUMMARY: AddressSanitizer: heap-use-after-free A.cpp:7' >&2; exit 1", "A.cpp:7"),
+        ("echo 'warning: old flag\nopt: B.cpp:9: Assertion failed' >&2; exit 0", "B.cpp:9"),
+    ] {
         let scratch = Scratch::new();
         let file = scratch.write(
             "two.ll",
@@ -145,6 +150,37 @@ fn the_culprit_of_a_crash_or_a_hang_is_found() {
 }
 
 #[test]
+fn a_culprit_is_still_sought_when_time_is_up() {
+    let command = "ir=$(cat); case $ir in *udiv*) sleep 0.05; kill -SEGV $$;; esac; printf %s \"$ir\"";
+    let (_, findings) = campaign(&["--seed", "1", "--jobs", "1", "--time", "0.2", "--against", command], 1);
+    assert!(findings.iter().any(|finding| finding.contains("udiv")), "{findings:#?}");
+}
+
+#[test]
+fn two_commands_share_a_folder_and_each_finding_replays_as_quoted() {
+    let scratch = Scratch::new();
+    for command in ["sed 's/= sub /= add /'", "sed 's/= mul /= add /'"] {
+        lanefold(&["fuzz", "--seed", "1", "--count", "256", "--against", command, "--out"])
+            .arg(scratch.path("out"))
+            .exits(1);
+    }
+    let findings = findings(&scratch.path("out"));
+    assert!(["= sub ", "= mul "].iter().all(|op| findings.iter().any(|finding| finding.contains(op))));
+    for finding in findings {
+        let (_, quoted) = finding.lines().find_map(|line| line.split_once(";   lanefold")).unwrap();
+        let line = format!("\"$0\" {quoted} --out \"$1\"");
+        tool("sh", &["-c", &line, env!("CARGO_BIN_EXE_lanefold")]).arg(scratch.path("again")).exits(1);
+    }
+}
+
+#[test]
+fn a_folder_that_cannot_take_findings_is_refused_at_the_start() {
+    let scratch = Scratch::new();
+    let ran = lanefold(&["fuzz", "--count", "1", "--out"]).arg(scratch.write("file", "")).exits(2);
+    assert!(ran.stderr.contains("cannot write findings"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_crash_that_needs_several_functions_is_not_lost() {
     let command = "ir=$(cat); case $ir in *@f7*) kill -SEGV $$;; esac; printf %s \"$ir\"";
     let (_, findings) = campaign(&["--seed", "1", "--count", "8", "--against", command], 1);
@@ -157,7 +193,12 @@ fn a_command_that_tests_nothing_is_an_error() {
     for (command, message) in [
         ("no-such-optimiser", "not found"),
         ("true", "printed no function"),
-        (picky, "refused every"),
+        (picky, "only 0 of 20 functions were tested"),
+        (
+            "sed 's/^define .* @f[0-9]*(/&i7, /; s/, )/)/; s/%\\([0-9]\\)/%v\\1/g; s/^\\([0-9]*\\):/v\\1:/'",
+            "signature",
+        ),
+        ("ir=$(cat); case $ir in *@f1*) no-such-optimiser;; *) printf %s \"$ir\";; esac", "cannot run"),
         (picky, "the first refusal:\nexit status: 1"),
     ] {
         let (ran, _) = campaign(&["--seed", "1", "--count", "20", "--against", command], 2);
@@ -167,6 +208,10 @@ fn a_command_that_tests_nothing_is_an_error() {
 
 #[test]
 fn an_interrupt_keeps_what_was_found() {
+    ["INT", "TERM"].into_iter().for_each(interrupt);
+}
+
+fn interrupt(signal: &str) {
     let scratch = Scratch::new();
     let mut run =
         lanefold(&["fuzz", "--seed", "1", "--time", "600", "--against", "sed 's/= fsub/= fadd/'", "--out"])
@@ -174,7 +219,7 @@ fn an_interrupt_keeps_what_was_found() {
     let mut child = run.command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.any(|line| line.contains("wrong")));
-    tool("sh", &["-c", &format!("kill -INT {}", child.id())]).exits(0);
+    tool("sh", &["-c", &format!("kill -{signal} {}", child.id())]).exits(0);
     assert!(lines.any(|line| line.contains("a second")));
     assert_eq!(child.wait().unwrap().code(), Some(1));
     assert!(!findings(&scratch.path("out")).is_empty());

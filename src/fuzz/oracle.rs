@@ -105,8 +105,12 @@ fn compiles(function: &Function, target: Target) -> Result<(), Fault> {
 /// Reads a module that an optimiser or the printer has printed.
 pub fn read(module: &str) -> Result<Module, Fault> {
     text::parse(module).map_err(|error| {
-        let line = module.lines().nth(error.line as usize - 1).unwrap_or_default();
-        Fault::new(Kind::Invalid, "the printed module cannot be read", format_args!("{error}\n{line}"))
+        /// How many lines are shown before the one at fault, and after. It covers a reduced function.
+        const CONTEXT: usize = 12;
+        let near =
+            (1..).zip(module.lines()).filter(|&(line, _)| (error.line as usize).abs_diff(line) <= CONTEXT);
+        let shown: String = near.map(|(line, text)| format!("\n{line:4} {text}")).collect();
+        Fault::new(Kind::Invalid, "the printed module cannot be read", format_args!("{error}{shown}"))
     })
 }
 

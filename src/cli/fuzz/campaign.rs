@@ -44,7 +44,7 @@ pub struct Tally<'a> {
 
 impl<'a> Campaign<'a> {
     pub fn new(args: &'a Args, supply: Supply, origin: String, progress: ProgressBar) -> Self {
-        let findings = Findings::new(&args.out, args.against.as_deref());
+        let findings = Findings::new(args);
         let tally = Tally {
             start: Instant::now(),
             functions: 0,
@@ -119,16 +119,18 @@ impl<'a> Campaign<'a> {
 
     /// Counts the batch's judgements. Returns the failures, also if an error cut it short.
     fn sift(&self, judge: &mut Judge, batch: &Batch) -> (Vec<(u64, Failing)>, io::Result<Option<()>>) {
-        let mut failures = Vec::new();
+        let (mut failures, size) = (Vec::new(), judge.batch_size());
         let ending = judge.each(&batch.functions, |at, judgement| {
             self.tally().count(&judgement);
+            // The functions that pass may be the first half of a batch whose culprit is yet to come.
+            let may_stop = (at + 1).is_multiple_of(size) || !matches!(judgement, Judgement::Passed { .. });
             if let Judgement::Faulty(fault) = judgement {
                 failures.push((
                     batch.first + at as u64,
                     Failing { function: batch.functions[at].clone(), fault },
                 ));
             }
-            if self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if may_stop && self.is_over() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         self.progress.set_message(self.tally().to_string());
         (failures, ending)
@@ -155,6 +157,11 @@ impl<'a> Campaign<'a> {
 }
 
 impl Tally<'_> {
+    /// How many functions got a verdict or showed a fault.
+    pub fn tested(&self) -> u64 {
+        self.functions - self.refused - self.undecided
+    }
+
     fn count(&mut self, judgement: &Judgement) {
         self.functions += 1;
         match *judgement {

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{fs, io};
 
+use super::Args;
 use super::judge::Failing;
 use super::judgement::Setting;
 use crate::fuzz::{self, Fault, Kind};
@@ -15,6 +17,7 @@ use crate::ir::{Function, Lane, LaneOp, Op, Signature, Syntax, Value, ValueData}
 pub struct Findings<'a> {
     folder: &'a Path,
     against: Option<&'a str>,
+    timeout: Duration,
     pub groups: BTreeMap<PathBuf, Group>,
 }
 
@@ -27,8 +30,19 @@ pub struct Group {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(folder: &'a Path, against: Option<&'a str>) -> Self {
-        Self { folder, against, groups: BTreeMap::new() }
+    pub fn new(args: &'a Args) -> Self {
+        Self {
+            folder: &args.out,
+            against: args.against.as_deref(),
+            timeout: args.timeout,
+            groups: BTreeMap::new(),
+        }
+    }
+
+    /// Fails if no finding could be written to `folder`, without making that.
+    pub fn try_folder(folder: &Path) -> io::Result<()> {
+        let folder = std::path::absolute(folder)?;
+        tempfile::tempfile_in(folder.ancestors().find(|above| above.exists()).unwrap_or(&folder)).map(drop)
     }
 
     /// Whether `failing` has all that it takes to be one of the known faults.
@@ -85,22 +99,19 @@ impl<'a> Findings<'a> {
     fn path(&self, fault: &Fault, ingredients: &BTreeSet<&str>) -> PathBuf {
         let words: Vec<&str> =
             [fault.kind.name()].into_iter().chain(ingredients.iter().copied().take(6)).collect();
-        let digest =
-            rustc_hash::FxBuildHasher.hash_one((&fault.cause, ingredients, self.against.is_some())) as u16;
+        let digest = rustc_hash::FxBuildHasher.hash_one((&fault.cause, ingredients, self.against)) as u16;
         self.folder.join(format!("{}-{digest:04x}.ll", words.join("-")))
     }
 
     /// The comments that head a finding, the last of which are expectations for the test runner.
     fn describe(&self, fault: &Fault, setting: Setting, origin: &str, path: &Path) -> String {
-        let name = path.file_name().unwrap_or_default().display();
-        let against = self.against.map_or(String::new(), |command| {
-            format!(" --against {}", shlex::try_quote(command).unwrap_or_default())
-        });
+        let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
+        let mut replay = format!("lanefold fuzz --replay {}", quoted(&path.to_string_lossy()));
+        replay.extend(self.against.map(|command| format!(" --against {}", quoted(command))));
+        replay
+            .extend((fault.kind == Kind::Hang).then(|| format!(" --timeout {}", self.timeout.as_secs_f64())));
         let mut text = format!("; Fault: {fault}\n");
-        let story = format!(
-            "{}\nFound in {origin}. To see it again:\nlanefold fuzz --replay {name}{against}",
-            fault.detail
-        );
+        let story = format!("{}\nFound in {origin}. To see it again:\n{replay}", fault.detail);
         story.split(['\n', '\r']).for_each(|line| _ = writeln!(text, ";   {line}"));
         if self.against.is_none() {
             _ = writeln!(text, "; target: {}\n; passes: {}", setting.target(), setting.passes());

@@ -32,7 +32,7 @@ pub struct Judge<'a> {
     timeout: Duration,
     /// How lanefold folds.
     pub setting: Setting,
-    /// The last fault that several functions showed together and none alone, with their text.
+    /// The last fault of a batch that could not be laid on one function, with their text.
     pub joint_fault: Option<Fault>,
 }
 
@@ -41,16 +41,21 @@ impl<'a> Judge<'a> {
         Ok(Self { worker: Worker::start()?, against, timeout, setting: Setting(0), joint_fault: None })
     }
 
+    /// How many functions are judged at once. Another optimiser is slow to start, while lanefold's
+    /// time goes into each function.
+    pub fn batch_size(&self) -> usize {
+        if self.against.is_some() { 256 } else { 16 }
+    }
+
     /// Tells `report` each function's position and judgement, in order, until it breaks.
     pub fn each<B>(
         &mut self,
         functions: &[Function],
         mut report: impl FnMut(usize, Judgement) -> ControlFlow<B>,
     ) -> io::Result<Option<B>> {
-        // Another optimiser is slow to start, while lanefold's time goes into each function.
-        let size = if self.against.is_some() { 256 } else { 16 };
+        let size = self.batch_size();
         for (first, batch) in (0..).step_by(size).zip(functions.chunks(size)) {
-            if let Break(found) = self.bisect(batch, first, &mut report)? {
+            if let Break(found) = self.bisect(batch, first, self.timeout, &mut report)? {
                 return Ok(Some(found));
             }
         }
@@ -62,26 +67,32 @@ impl<'a> Judge<'a> {
         &mut self,
         batch: &[Function],
         first: usize,
+        patience: Duration,
         report: &mut impl FnMut(usize, Judgement) -> ControlFlow<B>,
     ) -> io::Result<ControlFlow<B, bool>> {
-        let judgements = match self.attempt(batch)? {
+        let limit =
+            if batch.len() == 1 { self.timeout } else { patience + PER_FUNCTION * batch.len() as u32 };
+        let judgements = match self.attempt(batch, limit)? {
             Ok(judgements) => judgements,
             Err(whole) if batch.len() == 1 => vec![whole],
             Err(whole) => {
+                let fault = if let Judgement::Faulty(fault) = whole { Some(fault) } else { None };
+                let hangs = fault.as_ref().is_some_and(|fault| fault.kind == Kind::Hang);
+                // A half that is only slow costs a few more halvings, and no finding.
+                let patience = if hangs { self.timeout / 10 } else { patience };
                 let (mut is_explained, middle) = (false, batch.len() / 2);
                 for (half, first) in [(&batch[..middle], first), (&batch[middle..], first + middle)] {
-                    match self.bisect(half, first, report)? {
-                        Continue(had_fault) => is_explained |= had_fault,
-                        found => return Ok(found),
+                    match self.bisect(half, first, patience, report) {
+                        Ok(Continue(had_fault)) => is_explained |= had_fault,
+                        Ok(found) => return Ok(found),
+                        Err(interruption) => {
+                            self.blame(batch, fault.filter(|_| !is_explained));
+                            return Err(interruption);
+                        }
                     }
                 }
-                return Ok(Continue(match whole {
-                    Judgement::Faulty(fault) if fault.kind != Kind::Hang && !is_explained => {
-                        self.joint_fault = Some(Fault { pair: Some(print(batch)), ..fault });
-                        true
-                    }
-                    _ => is_explained,
-                }));
+                let is_joint = self.blame(batch, fault.filter(|_| !is_explained && !hangs));
+                return Ok(Continue(is_explained || is_joint));
             }
         };
         let ends = |judgement: &Judgement| matches!(judgement, Judgement::Faulty(fault) if fault.kind != Kind::Wrong);
@@ -92,9 +103,13 @@ impl<'a> Judge<'a> {
             .map_continue(|()| had_fault))
     }
 
-    fn attempt(&mut self, functions: &[Function]) -> io::Result<Answer> {
+    /// Notes a fault of `batch` as a whole, and returns whether there is one.
+    fn blame(&mut self, batch: &[Function], fault: Option<Fault>) -> bool {
+        fault.map(|fault| self.joint_fault = Some(Fault { pair: Some(print(batch)), ..fault })).is_some()
+    }
+
+    fn attempt(&mut self, functions: &[Function], limit: Duration) -> io::Result<Answer> {
         let before = print(functions);
-        let limit = self.timeout + PER_FUNCTION * (functions.len() as u32 - 1);
         let after = match self.against.map(|command| rival::optimise(command, &before, limit)).transpose()? {
             None => None,
             Some(Reply::Printed(after)) => Some(after),
@@ -106,7 +121,7 @@ impl<'a> Judge<'a> {
 
     /// The simplest form of `failing` that fails in the same way.
     pub fn reduce(&mut self, Failing { function, mut fault }: Failing) -> Failing {
-        let start = Instant::now();
+        let (start, joint_fault) = (Instant::now(), self.joint_fault.take());
         let function = fuzz::reduce(function, |candidates| {
             if start.elapsed() > REDUCTION_LIMIT {
                 return None;
@@ -125,6 +140,8 @@ impl<'a> Judge<'a> {
             fault = new;
             Some(at)
         });
+        // What its candidates show together is this fault again.
+        self.joint_fault = joint_fault;
         Failing { function, fault }
     }
 }

@@ -10,7 +10,7 @@ use crate::target::Target;
 
 /// What became of one function.
 pub enum Judgement {
-    /// The other optimiser gave an ordinary error, or left the function out. This says which.
+    /// The other optimiser gave an ordinary error, left the function out or changed its signature. This says which.
     Refused(String),
     Passed {
         changed: bool,

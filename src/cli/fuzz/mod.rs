@@ -12,13 +12,13 @@ mod worker;
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
 use serde_json::json;
 
 use self::campaign::{Campaign, Tally};
+use self::findings::Findings;
 use self::rival::Reply;
 use self::supply::Supply;
 use super::input::{Input, Selection};
@@ -36,7 +36,7 @@ use crate::{fuzz, text};
 Examples:
   lanefold fuzz --time 10
   lanefold fuzz --against 'opt -mtriple=x86_64 -passes=vector-combine -S' --out faults
-  lanefold fuzz kernels.ll --against 'opt -passes=instcombine -S'
+  lanefold fuzz kernels.ll --against 'opt -passes=vector-combine -S'
   lanefold fuzz --replay faults/*.ll --against 'build/bin/opt -passes=vector-combine -S'")]
 pub struct Args {
     /// Mutate the functions in these files instead of generating new ones
@@ -107,10 +107,13 @@ pub fn run(args: Args) -> Result<Outcome, Failure> {
         output::write(None, text::print_functions(&functions.iter().collect::<Vec<_>>()))?;
         return Ok(Outcome::Fine);
     }
+    Findings::try_folder(&args.out).map_err(|error| {
+        Failure::new(format!("cannot write findings to {}: {}", args.out.display(), error.kind()))
+    })?;
+    process::catch_interrupts()?;
     if let Some(command) = &args.against {
         try_out(command, args.timeout)?;
     }
-    ctrlc::set_handler(|| process::INTERRUPTED.store(true, Ordering::Relaxed)).map_err(Failure::new)?;
     anstream::eprintln!("fuzzing with {origin}");
     let threads = args.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
     let tally = Campaign::new(&args, supply, origin, ProgressBar::new_spinner()).run(threads)?;
@@ -137,19 +140,29 @@ fn originals(args: &Args) -> Result<Vec<Function>, Failure> {
     let inputs = args.files.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
     let all = inputs.iter().flat_map(|input| &input.module.functions);
     let chosen: Vec<&Function> = all.filter(|function| args.selection.includes(function)).collect();
-    if let (Some(first), []) = (inputs.first(), &chosen[..]) {
-        args.selection.functions(first)?;
+    match (inputs.first(), &chosen[..]) {
+        (None, _) if args.selection.names.is_empty() => return Ok(Vec::new()),
+        (None, _) => {
+            return Err(Failure::new("--function picks among the functions of a FILE, and none is given"));
+        }
+        (Some(first), []) => {
+            args.selection.functions(first)?;
+            return Err(Failure::new(format!("{} defines no function", first.name)));
+        }
+        _ => {}
     }
-    let usable: Vec<Function> = chosen.iter().copied().filter_map(fuzz::detached).collect();
-    if usable.is_empty() && !inputs.is_empty() {
+    let (usable, left_out): (Vec<_>, Vec<_>) =
+        chosen.into_iter().map(|function| fuzz::detached(function).ok_or(function)).partition(Result::is_ok);
+    if usable.is_empty() {
         return Err(Failure::new("there is no function of which lanefold models every instruction"));
-    } else if usable.len() < chosen.len() {
+    } else if let [Err(first), others @ ..] = &left_out[..] {
+        let others = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
         anstream::eprintln!(
-            "note: left out {} functions that use what lanefold does not model",
-            chosen.len() - usable.len()
+            "note: left out @{}{others}, for what lanefold does not model",
+            output::demangle(&first.name)
         );
     }
-    Ok(usable)
+    Ok(usable.into_iter().flatten().collect())
 }
 
 /// Makes sure that `command` runs, and gives back the simplest of functions.
@@ -174,8 +187,13 @@ fn report(args: &Args, tally: &Tally) -> Result<Outcome, Failure> {
     if let Some(reason) = &tally.refusal {
         anstream::eprintln!("note: the first refusal:\n{reason}");
     }
-    if tally.refused > 0 && tally.refused == tally.functions {
-        return Err(Failure::new("the command refused every function, so nothing was tested"));
+    // A replay asks about each of its functions.
+    let is_thin = tally.tested() <= tally.functions / 10 || args.replay && tally.refused > 0;
+    if is_thin && args.against.is_some() && tally.findings.groups.is_empty() {
+        let (tested, all) = (tally.tested(), tally.functions);
+        return Err(Failure::new(format!(
+            "only {tested} of {all} functions were tested, so this is no clean run"
+        )));
     }
     // A terminal has shown each finding as it was made.
     let is_shown = !args.json && io::stdout().is_terminal() && io::stderr().is_terminal();

@@ -5,18 +5,29 @@ use std::io::{self, Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::fuzz::{Fault, Kind};
 
 /// The cause of a crash that gives none.
 const DEATH: &str = "the process dies";
 
-/// Whether the user has pressed Ctrl-C.
-pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// What compilers and sanitizers write before the place where they met a fault of their own.
+const PLACES: [&str; 3] = ["panicked at ", "UNREACHABLE executed at ", "SUMMARY: "];
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Makes Ctrl-C, and the signal with which schedulers end a job, fail every wait for a child.
+pub fn catch_interrupts() -> io::Result<()> {
+    [SIGINT, SIGTERM]
+        .into_iter()
+        .try_for_each(|signal| signal_hook::flag::register(signal, INTERRUPTED.clone()).map(drop))
+}
 
 /// A running child. It has a process group of its own, so that Ctrl-C does not look like a crash
 /// and so that whatever it starts ends with it.
@@ -41,11 +52,9 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if let Ok(None) = self.child.try_wait() {
-            // Either fails only if the process has ended meanwhile.
-            let _ = killpg(Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
-            let _ = self.child.wait();
-        }
+        // Either fails only if nothing is left to end.
+        let _ = killpg(Pid::from_raw(self.child.id() as i32), Signal::SIGKILL);
+        let _ = self.child.wait();
     }
 }
 
@@ -78,34 +87,35 @@ pub fn signal(status: ExitStatus) -> Option<Signal> {
     Signal::try_from(status.signal().or_else(|| Some(status.code()? - 128))?).ok()
 }
 
-/// Whether a process says that it has met a fault of its own.
-pub fn gave_up(messages: &str) -> bool {
-    ["LLVM ERROR", "UNREACHABLE", "panicked at"].iter().any(|sign| messages.contains(sign))
+/// Whether a process, or the shell that ran it, says that it has met a fault of its own.
+pub fn tells_of_crash(messages: &str) -> bool {
+    let signs = ["LLVM ERROR", "PLEASE submit", "Sanitizer", "Segmentation fault", "Aborted"];
+    signs.iter().any(|sign| messages.contains(sign)) || messages.lines().any(|line| place(line).is_some())
+}
+
+/// Where a panic, a failed assertion or a sanitizer's report happened, if `line` says.
+fn place(line: &str) -> Option<&str> {
+    let named = PLACES.iter().find_map(|before| line.split_once(before)).map(|(_, place)| place);
+    named.or_else(|| Some(line.split_once(": Assertion")?.0))
 }
 
 /// The fault of a process that ended with `status` after writing `messages`.
 pub fn crash(status: ExitStatus, messages: &str) -> Fault {
     let ending = signal(status).map_or(status.to_string(), |signal| signal.to_string());
-    let lines = messages
-        .lines()
-        .filter(|line| !line.is_empty())
-        .take_while(|line| !line.starts_with("PLEASE submit"));
-    let lines: Vec<&str> = lines.filter(|line| !line.starts_with("note: run with")).take(8).collect();
-    // Where a panic happened tells it from others. Other messages go on to name values and types.
-    let cause = match lines.first() {
-        Some(line) if let Some((_, place)) = line.split_once("panicked at ") => place,
-        Some(line) if let Some((place, _)) = line.split_once(": Assertion") => place,
-        Some(line) if gave_up(messages) => {
+    let is_telling =
+        |line: &&str| !line.is_empty() && !line.contains("warning:") && !line.starts_with("note: run with");
+    let lines = messages.lines().take_while(|line| !line.starts_with("PLEASE submit")).filter(is_telling);
+    // Where it happened tells a crash from others. Other messages go on to name values and types.
+    let cause = match (lines.clone().find_map(place), lines.clone().next()) {
+        (Some(place), _) => place,
+        (_, Some(line)) if messages.contains("LLVM ERROR") => {
             line.split(|c: char| c.is_ascii_digit() || "%@<".contains(c)).next().unwrap_or(line)
         }
         // One stray write ends in many ways, so the signal and the allocator's message say nothing.
         _ => DEATH,
     };
-    Fault::new(
-        Kind::Crash,
-        cause.trim_end_matches([':', ' ']),
-        format!("{}\n{ending}", lines.join("\n")).trim(),
-    )
+    let detail: Vec<&str> = lines.take(8).chain([ending.as_str()]).collect();
+    Fault::new(Kind::Crash, cause.trim_end_matches([':', ' ', '!']), detail.join("\n"))
 }
 
 /// Whether `fault` is a verifier's complaint, whose words depend on which instruction meets a bad value.
@@ -115,5 +125,5 @@ pub fn is_complaint(fault: &Fault) -> bool {
 
 /// The fault of a process that was stopped after `limit`.
 pub fn hang(limit: Duration) -> Fault {
-    Fault::new(Kind::Hang, "no answer", format_args!("stopped after {:.0} seconds", limit.as_secs_f64()))
+    Fault::new(Kind::Hang, "no answer", format_args!("stopped after {} seconds", limit.as_secs_f64()))
 }

@@ -9,6 +9,10 @@ use wait_timeout::ChildExt;
 use super::process::{self, Process};
 use crate::fuzz::Fault;
 
+/// The statuses that the shell gives for a command that it cannot start.
+const CANNOT_RUN: i32 = 126;
+const NOT_FOUND: i32 = 127;
+
 /// What the other optimiser did with a module.
 pub enum Reply {
     Printed(String),
@@ -28,11 +32,15 @@ pub fn optimise(command: &str, module: &str, limit: Duration) -> io::Result<Repl
     let Some(status) = process::patiently(limit, |slice| process.child.wait_timeout(slice))? else {
         return Ok(Reply::Failed(process::hang(limit)));
     };
-    let messages = process.messages()?;
-    Ok(if status.success() {
-        Reply::Printed(process::read_back(&mut output)?)
-    } else if process::gave_up(&messages) || process::signal(status).is_some() {
+    let (messages, printed) = (process.messages()?, process::read_back(&mut output)?);
+    // A pipeline has the status of its last command, so there only the messages show a crash.
+    let may_have_crashed = !status.success() || printed.trim().is_empty();
+    Ok(if process::signal(status).is_some() || may_have_crashed && process::tells_of_crash(&messages) {
         Reply::Failed(process::crash(status, &messages))
+    } else if status.success() {
+        Reply::Printed(printed)
+    } else if matches!(status.code(), Some(CANNOT_RUN | NOT_FOUND)) {
+        return Err(io::Error::other(format!("cannot run `{command}`:\n{}", messages.trim_end())));
     } else {
         Reply::Refused(format!("{messages}{status}"))
     })

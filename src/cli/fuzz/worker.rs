@@ -3,7 +3,9 @@
 //! A request is one line of JSON with a batch of functions, and its answer one line too.
 
 use std::io::{self, BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -29,7 +31,10 @@ pub struct Worker {
 
 impl Worker {
     pub fn start() -> io::Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
+        // Once the program is reinstalled, the system no longer knows its path.
+        static PROGRAM: LazyLock<PathBuf> =
+            LazyLock::new(|| std::env::current_exe().unwrap_or("lanefold".into()));
+        let mut command = Command::new(&*PROGRAM);
         let mut process =
             Process::start(command.args(["fuzz", "--worker"]).stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let lines = BufReader::new(process.child.stdout.take().expect("it is piped")).lines();
@@ -93,10 +98,26 @@ pub fn serve() -> io::Result<()> {
 fn answer(request: &Json) -> Result<Json, Fault> {
     let read = |key: &str| request[key].as_str().map(fuzz::read).transpose();
     let (before, after) = (read("before")?, read("after")?);
-    let judge = |function: &Function| match after.as_ref().map(|after| after.function(&function.name)) {
-        None => Setting(request["setting"].as_u64().unwrap_or(0)).judge(function),
-        Some(None) => Judgement::Refused("it printed no function of that name".into()),
-        Some(Some(result)) => fuzz::audit_rival(function, result).into(),
+    let functions = before.iter().flat_map(|module| &module.functions);
+    let Some(after) = after else {
+        let setting = Setting(request["setting"].as_u64().unwrap_or(0));
+        return Ok(functions.map(|function| setting.judge(function).encode()).collect());
     };
-    Ok(before.iter().flat_map(|module| &module.functions).map(judge).map(Judgement::encode).collect())
+    let pairs = functions.map(|function| Some((function, after.function(&function.name)?)));
+    // One function may have cut the output short, so a gap fails the whole batch.
+    let Some(pairs) = pairs.collect::<Option<Vec<_>>>() else {
+        return Ok(Judgement::Refused("it printed no function of that name".into()).encode());
+    };
+    Ok(pairs.into_iter().map(|(function, result)| judge_rival(function, result).encode()).collect())
+}
+
+fn judge_rival(function: &Function, result: &Function) -> Judgement {
+    let signature = |function: &Function| {
+        function.params.iter().map(|&param| function[param].ty).chain([function.result]).collect::<Vec<_>>()
+    };
+    if signature(function) == signature(result) {
+        fuzz::audit_rival(function, result).into()
+    } else {
+        Judgement::Refused("it changed the function's signature".into())
+    }
 }
