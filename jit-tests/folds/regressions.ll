@@ -47,3 +47,25 @@ define <4 x float> @approximate_twin(<4 x float> %a, <4 x float> %b) {
 }
 
 !0 = !{float 2.5}
+
+; lacks: <2 x ptr>, ptr
+define <2 x i64> @pointer_beside_a_number(ptr %p, ptr %o) {
+  %p1 = getelementptr i8, ptr %p, i64 8
+  %a = load ptr, ptr %p
+  %b = load i64, ptr %p1
+  %v = insertelement <2 x ptr> poison, ptr %a, i32 0
+  %w = insertelement <2 x i64> poison, i64 %b, i32 1
+  store <2 x ptr> %v, ptr %o
+  ret <2 x i64> %w
+}
+
+; verdict: proved
+define <4 x i32> @field_of_a_call_with_attributes(<4 x i32> %a, <4 x i32> %b, ptr %p) {
+  %c = call {<4 x i32>, <4 x i1>} @llvm.uadd.with.overflow.v4i32(<4 x i32> range(i32 0, 10) %a, <4 x i32> %b)
+  %x = extractvalue {<4 x i32>, <4 x i1>} %c, 0
+  store <4 x i32> %x, ptr %p
+  %d = call {<4 x i32>, <4 x i1>} @llvm.uadd.with.overflow.v4i32(<4 x i32> %a, <4 x i32> %b)
+  %y = extractvalue {<4 x i32>, <4 x i1>} %d, 0
+  %r = shufflevector <4 x i32> %y, <4 x i32> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  ret <4 x i32> %r
+}

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use smallvec::SmallVec;
+use target_lexicon::{Architecture, Endianness};
 
 use super::{Aggregate, Align, Function, Op, Scalar, Type, Value};
 
@@ -55,6 +56,19 @@ impl DataLayout {
             }
         }
         Ok(layout)
+    }
+
+    /// What LLVM takes for a module that names a target but no layout.
+    pub(crate) fn for_triple(triple: &str) -> Self {
+        let architecture = triple.split('-').next().and_then(|name| name.parse::<Architecture>().ok());
+        let Some(architecture) = architecture else { return Self::default() };
+        let order = if architecture.endianness() == Ok(Endianness::Big) { 'E' } else { 'e' };
+        let bits = architecture
+            .pointer_width()
+            .map_or(64, |width| if triple.ends_with("x32") { 32 } else { width.bits() });
+        // These hold where pointers have 64 bits. Elsewhere no access is modelled, so they do not matter.
+        let wide = if architecture == Architecture::S390x { "v128:64" } else { "i128:128" };
+        Self::parse(&format!("{order}-p:{bits}:{bits}-i64:64-{wide}")).expect("it is well formed")
     }
 
     /// The ABI alignment of `ty`, or `None` if a part of it is opaque.

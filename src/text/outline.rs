@@ -49,6 +49,9 @@ impl<'a> Outline<'a> {
         while cursor.kind != Kind::End {
             outline.entity(&mut cursor)?;
         }
+        if let Some(triple) = outline.triple.filter(|_| outline.layout_text.is_empty()) {
+            outline.layout = DataLayout::for_triple(triple);
+        }
         for &offset in &outline.early_uses {
             outline.check_defined(&Cursor::new(text, offset))?;
         }

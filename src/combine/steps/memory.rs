@@ -16,7 +16,7 @@ use super::alias::{Bytes, Memory};
 
 use crate::combine::plan::{Input, Node, NodeData, Place, Plan, Source};
 use crate::combine::trace::{Definition, Piece, Pieces, Role, Tuple, splits};
-use crate::ir::{Align, Block, Effects, Op, Scalar, Type, Value};
+use crate::ir::{Align, Effects, Op, Scalar, Type, Value};
 use crate::target::REGISTER_BITS;
 
 const REGISTER_BYTES: i64 = REGISTER_BITS as i64 / 8;
@@ -113,20 +113,23 @@ impl Memory {
             let is_narrow = matches!(data.op, Op::Load(_)) && data.tuple.bits() < REGISTER_BITS;
             let feeds =
                 is_narrow && data.ty.shape().is_some() && plan.users(node).any(|user| plan[user].is_move());
-            Some((data.place.block, feeds.then(|| self.extent(plan, &data.tuple))??, data.tuple.clone()))
+            Some((node, feeds.then(|| self.extent(plan, &data.tuple))??, data.tuple.clone()))
         };
-        let mut loads: Vec<(Block, Bytes, Tuple)> =
+        let mut loads: Vec<(Node, Bytes, Tuple)> =
             plan.live_nodes().into_iter().filter_map(narrow_load).collect();
-        loads.sort_by_key(|load| (load.0, load.1));
-        let runs = loads.chunk_by(|a, b| {
-            a.0 == b.0 && adjoin(a.1, b.1) && (a.2.width(), a.2.bits()) == (b.2.width(), b.2.bits())
-        });
-        let mut join = |loads: &[(Block, Bytes, Tuple)]| {
+        loads.sort_by_key(|load| (plan[load.0].place.block, load.1));
+        // No bitcast joins pointers with numbers.
+        let kind = |(node, _, tuple): &(Node, Bytes, Tuple)| {
+            let is_pointer = plan[*node].ty.lane().is_some_and(Scalar::is_pointer);
+            (plan[*node].place.block, tuple.width(), tuple.bits(), is_pointer)
+        };
+        let runs: Vec<_> = loads.chunk_by(|a, b| adjoin(a.1, b.1) && kind(a) == kind(b)).collect();
+        let mut join = |loads: &[(Node, Bytes, Tuple)]| {
             let pieces: Pieces = loads.iter().flat_map(|load| load.2.pieces()).copied().collect();
             plan.trace.lanes.tuple(loads[0].2.width(), &pieces)
         };
         let mut groups = Vec::new();
-        for run in runs.filter(|run| run.len() > 1) {
+        for run in runs.into_iter().filter(|run| run.len() > 1) {
             let per_register = (REGISTER_BITS / run[0].2.bits()) as usize;
             groups.extend(
                 run.chunks(per_register * MAX_RUN)
@@ -179,6 +182,7 @@ impl MergedLoad {
     pub(super) fn cost(&self, plan: &Plan) -> i64 {
         plan.work_cost(&Op::Load(self.align), self.ty, [], plan[self.beside.0].place.block)
     }
+
     pub(super) fn add(&self, plan: &mut Plan) -> Option<()> {
         let (host, offset) = self.beside;
         let pointer = pointer(plan, host, offset, self.ty)?;

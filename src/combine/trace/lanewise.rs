@@ -48,7 +48,7 @@ impl Trace<'_> {
         }
         let (freezes, strict) = (kind.lane_op() == Some(LaneOp::Freeze), kind.strict_operands());
         // Two freezes of one lane may differ, and attributes make a lane poison on inputs of their own.
-        let is_unique = freezes || self.annotated.contains(inst);
+        let is_unique = freezes || self.is_annotated(inst);
         let (known, arity) = (self.kinds.get_index_of(&kind), kind.operands.len());
         let kind = KindId::new(known.unwrap_or_else(|| self.kinds.insert_full(kind.into()).0));
         let flags = function[inst].flags;

@@ -126,8 +126,9 @@ impl<'f> Trace<'f> {
         &self.kinds[kind.index()]
     }
 
+    /// Whether `inst`, or the call that it takes a field of, has attributes.
     pub fn is_annotated(&self, inst: Value) -> bool {
-        self.annotated.contains(inst)
+        self.annotated.contains(inst) || self.annotated.contains(self.mover(inst))
     }
 
     /// Whether some operands of `inst` are undefined behaviour, by its operation or its attributes.
