@@ -55,6 +55,7 @@ pub(crate) use safe::{Pointer, SafeBuffer, SafeInput, safe_input};
 
 use crate::ir::{Function, Symbol, VerifyError};
 use crate::target::Target;
+use crate::text;
 use program::Program;
 use testing::Tester;
 
@@ -128,6 +129,9 @@ pub enum Reason {
     /// The two functions take or return different types, or extend them differently.
     #[error("the signatures differ")]
     Signature,
+    /// The functions are from two modules, which disagree on this, and it is not modelled.
+    #[error("{0} is not the same in both modules")]
+    Redefined(Symbol),
     /// A data layout is big-endian.
     #[error("the data layout is big-endian")]
     BigEndian,
@@ -196,6 +200,9 @@ pub fn refines(source: &Function, target: &Function, options: &Options) -> Repor
         Err(Reason::BigEndian | Reason::TooLarge) if functions.len() == 1 => return Verdict::Proved.into(),
         Err(reason) => return Verdict::Unknown(reason).into(),
     };
+    if let Some(name) = text::redefined(source, target) {
+        return Verdict::Unknown(Reason::Redefined(name.as_str().into())).into();
+    }
     let proved = match &programs[..] {
         [source, target] => options.prove && symbolic::proves(source, target),
         _ => true,

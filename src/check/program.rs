@@ -80,7 +80,10 @@ impl<'f> Program<'f> {
                 risks |= promise.risks;
             }
         }
-        let has_stack = insts().any(|inst| matches!(function[inst].op, Op::Alloca(..)))
+        let is_slot = |op: &Op| {
+            matches!(op, Op::Alloca(..)) || matches!(op, Op::Opaque(it) if it.name.as_str() == "alloca")
+        };
+        let has_stack = insts().any(|inst| is_slot(&function[inst].op))
             || function.attributes.values().any(|attributes| attributes.byval.is_some());
         Ok(Self {
             original,

@@ -73,6 +73,10 @@ pub struct Global {
     pub name: SmolStr,
     /// Its size in bytes, if it is a variable whose type has a known layout.
     pub size: Option<u64>,
+    /// Whether another module may define it with more bytes than that.
+    pub may_be_larger: bool,
+    /// Whether it may not be written.
+    pub is_constant: bool,
     /// Its alignment.
     pub align: Align,
     /// Its bytes, if it is a constant whose initialiser is final and holds no address.

@@ -1,7 +1,7 @@
 //! Functions: an arena of values, and blocks that list the instructions among them.
 
 use std::ops::{Index, IndexMut};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -169,6 +169,21 @@ pub(crate) struct Markup {
     pub mentions: Vec<Mention>,
     /// The number of each block that has no name.
     pub block_numbers: Vec<Option<u32>>,
+    /// Those of the whole module, once they have been needed.
+    pub definitions: Arc<OnceLock<Definitions>>,
+}
+
+/// The types and the globals of a module, by their names with sigils.
+pub(crate) type Definitions = FxHashMap<SmolStr, Definition>;
+
+/// What a module means by a name, as far as it takes to compare that with another module.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub digest: u64,
+    /// The names that it uses in turn.
+    pub names: Vec<SmolStr>,
+    /// Whether it may be written, and only by its own module.
+    pub is_private_variable: bool,
 }
 
 /// A stretch of text that stands for a value or a block.

@@ -12,7 +12,7 @@ use super::{Aggregate, Align, Function, Op, Scalar, Type, Value};
 pub struct DataLayout {
     /// Whether the most significant byte comes first.
     pub big_endian: bool,
-    /// The width of a pointer. Pointers are modelled only if it is 64.
+    /// The width of a pointer, or of its offsets if they are narrower. Pointers are modelled only if it is 64.
     pub pointer_bits: u32,
     /// The stated alignments, as the specification's letter, a width and an alignment. Later ones win.
     alignments: Vec<(char, u64, Align)>,
@@ -48,6 +48,10 @@ impl DataLayout {
                 Some('p') if number() == Ok(0) => {
                     layout.pointer_bits = number()?;
                     layout.alignments.push(('p', 64, align(number()?)?));
+                    // The preferred alignment comes before the width of an offset.
+                    if let (64, Ok(offset_bits)) = (layout.pointer_bits, number().and_then(|_| number())) {
+                        layout.pointer_bits = offset_bits;
+                    }
                 }
                 Some(letter @ ('i' | 'f' | 'v' | 'a')) => {
                     layout.alignments.push((letter, number()?.into(), align(number()?)?))

@@ -26,7 +26,7 @@ pub use constant::{Constant, Global, Lane};
 pub(crate) use eval::Format;
 pub use eval::{Evaluation, Latitude, Operation};
 pub use function::{Block, BlockData, Function, Linkage, Origin, Source, Span, Value, ValueData};
-pub(crate) use function::{Markup, Mention, Referent};
+pub(crate) use function::{Definition, Definitions, Markup, Mention, Referent};
 pub(crate) use intrinsic::Footprint;
 pub use intrinsic::{Family, Intrinsic, LaneSource, Prototype, Rounding, TestFlag};
 pub use lane_op::{Flags, LaneOp, Signature, Syntax};

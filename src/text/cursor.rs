@@ -105,6 +105,12 @@ impl<'a> Cursor<'a> {
         next
     }
 
+    /// A cursor at each token of `span`.
+    pub fn each(text: &'a str, span: Span) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(Self::within(text, span)), |at| Some(at.peek()))
+            .take_while(|at| at.kind != Kind::End)
+    }
+
     /// Whether the token is the name in `name = ...`.
     pub fn at_assignment(&self) -> bool {
         self.peek().kind == Kind::Equals

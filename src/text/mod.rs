@@ -5,6 +5,7 @@
 //! comes out byte for byte, and so does everything between the functions.
 
 mod cursor;
+mod definitions;
 mod flags;
 mod name;
 mod outline;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+pub(crate) use definitions::redefined;
 pub(crate) use print::Listing;
 pub use print::{print_constant, print_functions, print_instruction};
 pub use read::{parse, parse_constant, parse_typed_constant};

@@ -131,6 +131,9 @@ impl<'a> Memory<'a> {
     fn holds(&mut self, object: usize, range: Range<i64>) -> bool {
         let size = match (self.local(object), self.as_global(object)) {
             (Some(&Local::Stack(size, _)), _) => Some(size),
+            (_, Some(global)) if global.may_be_larger && range.start >= 0 => {
+                global.size.filter(|&least| range.end as u64 <= least)
+            }
             (_, global) => global.and_then(|global| global.size),
         };
         if size.is_some_and(|size| range.start < 0 || range.end as u64 > size) {
@@ -312,7 +315,7 @@ impl<'a> Memory<'a> {
         if matches!(
             access.pointer.provenance,
             Provenance::Pointer { basis: Basis { readonly: true, .. }, .. }
-        ) || self.as_global(object).is_some_and(|global| global.contents.is_some())
+        ) || self.as_global(object).is_some_and(|global| global.is_constant)
         {
             return Err(Stop::Undefined("a store to memory that is read-only"));
         }

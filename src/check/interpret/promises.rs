@@ -2,12 +2,16 @@
 //!
 //! A promise that is not modelled is handed to the domain, with the pointers that it is about.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Domain, Interpreter, Site, Stop};
 use crate::check::program::lane_types;
 use crate::ir::{
-    Attributes, FloatClasses, Format, IntPredicate, LaneOp, Op, Operation, Risks, Scalar, Slot, Type, Value,
+    Attributes, Effects, FloatClasses, Format, IntPredicate, LaneOp, Op, Opaque, Operation, Risks, Scalar,
+    Slot, Type, Value,
 };
 
 impl<D: Domain> Interpreter<'_, D> {
@@ -89,7 +93,10 @@ impl<D: Domain> Interpreter<'_, D> {
         let (attributes, ty) = (self.program.attributes(slot), self.function[value].ty);
         let mut lanes = self.get(value).to_vec();
         for (lane, scalar) in lanes.iter_mut().zip(lane_types(ty)) {
-            *lane = self.restrict(*lane, scalar, ty, attributes)?;
+            *lane = match ty.is_modelled() {
+                true => self.restrict(*lane, scalar, attributes)?,
+                false => self.restrict_unseen(*lane, attributes)?,
+            };
             if attributes.noundef || attributes.dereferenceable > 0 {
                 self.domain.require(*lane, "poison or undef under `noundef`")?;
             }
@@ -100,13 +107,33 @@ impl<D: Domain> Interpreter<'_, D> {
         Ok(lanes)
     }
 
-    fn restrict(
-        &mut self,
-        lane: D::Lane,
-        ty: Scalar,
-        of: Type,
-        promised: &Attributes,
-    ) -> Result<D::Lane, Stop> {
+    /// For a value whose type is not modelled, each promise is an unknown condition.
+    fn restrict_unseen(&mut self, mut lane: D::Lane, promised: &Attributes) -> Result<D::Lane, Stop> {
+        let Attributes { nonnull, dereferenceable, align, ref ranges, nofpclass, .. } = *promised;
+        let promises = [
+            ("nonnull", u64::from(nonnull)),
+            ("dereferenceable", dereferenceable),
+            ("align", align.bytes() - 1),
+            ("range", if ranges.is_empty() { 0 } else { FxBuildHasher.hash_one(ranges) }),
+            ("nofpclass", nofpclass.bits().into()),
+        ];
+        let given = lane;
+        for (kind, (name, detail)) in (0u128..).zip(promises).filter(|&(_, (_, detail))| detail != 0) {
+            let test = Opaque {
+                name: format!("`{name}` on this type").into(),
+                digest: kind << 64 | u128::from(detail),
+                effects: Effects::empty(),
+                successors: Box::default(),
+                routine: None,
+                is_lanewise: true,
+            };
+            let holds = self.domain.opaque_lane(&test, &[given], Scalar::BOOL)?;
+            lane = self.domain.guard(lane, holds);
+        }
+        Ok(lane)
+    }
+
+    fn restrict(&mut self, lane: D::Lane, ty: Scalar, promised: &Attributes) -> Result<D::Lane, Stop> {
         let mut lane = lane;
         if ty.is_pointer() {
             lane = self.domain.aligned(lane, promised.align);
@@ -117,7 +144,7 @@ impl<D: Domain> Interpreter<'_, D> {
         }
         let ranges = match Format::of(ty) {
             Some(format) if !promised.nofpclass.is_empty() => &encodings(format, ty, !promised.nofpclass),
-            _ if promised.ranges.is_empty() || !of.is_modelled() => return Ok(lane),
+            _ if promised.ranges.is_empty() => return Ok(lane),
             _ => &promised.ranges,
         };
         let (ty, mut within) = (bits_of(ty), self.int(0, Scalar::BOOL));

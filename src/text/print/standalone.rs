@@ -105,6 +105,9 @@ impl Entities {
             let align = variable.align.bytes();
             match &variable.contents {
                 Some(bytes) => format!("{name} = constant [{size} x i8] c{}, align {align}\n", Quoted(bytes)),
+                None if variable.is_constant => {
+                    format!("{name} = external constant [{size} x i8], align {align}\n")
+                }
                 None => format!("{name} = external global [{size} x i8], align {align}\n"),
             }
         });

@@ -8,7 +8,7 @@ use super::Reader;
 use super::constant::starts_constant;
 use super::opcode::starts_statement;
 use super::types::is_type_word;
-use crate::ir::{Align, Attributes, Effects, Extension, FloatClasses, Span, Type};
+use crate::ir::{Align, Attributes, Effects, Extension, FloatClasses, Lane, Span, Type};
 use crate::text::Result;
 use crate::text::cursor::Kind;
 
@@ -89,7 +89,8 @@ impl Reader<'_> {
             "align" if self.cursor.kind == Kind::Int => attributes.align = self.alignment()?,
             "align" => attributes.align = self.parenthesised(Self::alignment)?,
             "dereferenceable" => {
-                attributes.dereferenceable = self.parenthesised(|inside| inside.cursor.number())?
+                let bytes = self.parenthesised(|inside| inside.cursor.number())?;
+                attributes.dereferenceable = attributes.dereferenceable.max(bytes);
             }
             "nofpclass" => attributes.nofpclass = self.parenthesised(Self::float_classes)?,
             "range" => attributes.ranges = self.parenthesised(Self::ranges)?,
@@ -97,7 +98,16 @@ impl Reader<'_> {
                 let ty = self.parenthesised(Self::ty)?;
                 attributes.byval = self.layout.stride(ty);
             }
-            "sret" => attributes.sret = self.parenthesised(Self::ty).map(|_| true)?,
+            word @ ("sret" | "byref") => {
+                let ty = self.parenthesised(Self::ty)?;
+                attributes.sret |= word == "sret";
+                attributes.dereferenceable =
+                    attributes.dereferenceable.max(self.layout.store_size(ty).unwrap_or(0));
+                // An `align` that follows replaces this.
+                if attributes.sret && attributes.align == Align::BYTE {
+                    attributes.align = self.layout.align(ty).unwrap_or_default();
+                }
+            }
             "cc" => drop(self.cursor.number::<u32>()?),
             _ if self.cursor.kind == Kind::OpenParen => self.cursor.skip()?,
             _ => {}
@@ -133,7 +143,8 @@ impl Reader<'_> {
             }
             match ty {
                 Type::Scalar(_) => drop(self.lanes(ty, &mut bounds)?),
-                _ => self.cursor.skip()?,
+                // A bound that is too wide is only ever compared with others.
+                _ => bounds.push(Lane::Bits(FxBuildHasher.hash_one(self.cursor.expect(Kind::Int)?).into())),
             }
             if !self.cursor.eat(Kind::Comma) {
                 let pairs = bounds.chunks_exact(2);

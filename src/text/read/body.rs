@@ -51,7 +51,7 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
     let mut function = Function::new("", &[], Type::Void);
     function.layout = reader.layout.clone();
     function.values.reserve(values);
-    let locals = Locals::new(reader.text, values);
+    let (locals, definitions) = (Locals::new(reader.text, values), reader.definitions.clone());
     let mut body = Body {
         reader,
         function,
@@ -63,6 +63,7 @@ pub fn read(reader: &mut Reader, text: &Arc<str>, header: Span, braces: Span) ->
             is_variadic: false,
             mentions: Vec::with_capacity(2 * values),
             block_numbers: Vec::new(),
+            definitions,
         },
         untold: Vec::new(),
         lanes: Vec::with_capacity(16),

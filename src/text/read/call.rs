@@ -200,10 +200,14 @@ impl<'a> Body<'_, 'a> {
             let is_pointer = |&arg: &Value| matches!(self.function[arg].ty, Type::Scalar(Scalar::Pointer(_)));
             match (tag, &self.args[pointer..]) {
                 ("nonnull", [arg]) if is_pointer(arg) => {}
-                ("align", &[arg, bytes]) if is_pointer(&arg) && self.function.splat(bytes).is_some() => {
-                    let align =
-                        self.function.splat(bytes).and_then(|bytes| Align::new(bytes.try_into().ok()?));
-                    promised.align = align.unwrap_or_default();
+                ("align", &[arg, bytes])
+                    if is_pointer(&arg)
+                        && let Some(align) = self
+                            .function
+                            .splat(bytes)
+                            .and_then(|bytes| Align::new(bytes.try_into().ok()?)) =>
+                {
+                    promised.align = align;
                     // The alignment stays in the text, and is no operand.
                     self.args.pop();
                     self.markup.mentions.pop();

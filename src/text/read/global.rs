@@ -16,6 +16,9 @@ struct Variable {
     align: Option<Align>,
     /// Its initialiser, if it is constant and no other module can replace it.
     contents: Option<Span>,
+    is_constant: bool,
+    /// Whether this is its definition, and no other module can replace that.
+    is_final: bool,
     /// Whether its address is that of one object of its own, the same in every thread.
     is_distinct: bool,
 }
@@ -47,14 +50,15 @@ impl Reader<'_> {
             self.skip_keyword()?;
         }
         let (keyword, ty) = (self.cursor.take(), self.ty()?);
-        let mut variable = Variable { ty, align: None, contents: None, is_distinct };
+        let (is_constant, is_final) = (keyword == "constant", is_final && is_defined);
+        let mut variable = Variable { ty, align: None, contents: None, is_constant, is_final, is_distinct };
         if matches!(keyword, "alias" | "ifunc") {
             return Ok(Variable { is_distinct: false, ..variable });
         }
         if is_defined {
             let start = self.cursor.start();
             self.skip_constant()?;
-            variable.contents = (is_final && keyword == "constant").then(|| self.cursor.since(start));
+            variable.contents = (is_final && is_constant).then(|| self.cursor.since(start));
         }
         while self.cursor.kind != Kind::End {
             if self.cursor.eat_word("align") {
@@ -74,12 +78,19 @@ impl Reader<'_> {
             return Ok(global.clone());
         }
         let name = global_name(token);
-        let mut global =
-            Global { name: name.as_ref().into(), size: None, align: Align::BYTE, contents: None };
+        let mut global = Global {
+            name: name.as_ref().into(),
+            size: None,
+            may_be_larger: false,
+            is_constant: false,
+            align: Align::BYTE,
+            contents: None,
+        };
         let is_modelled = match self.outline.globals.get(&name) {
             Some(&Entity::Variable(span)) => {
                 let variable = self.visit(span, Self::variable)?;
                 global.size = self.layout.stride(variable.ty);
+                (global.may_be_larger, global.is_constant) = (!variable.is_final, variable.is_constant);
                 global.align = variable.align.or(self.layout.align(variable.ty)).unwrap_or_default();
                 if let Some(contents) = variable.contents {
                     global.contents = self.visit(contents, |reader| reader.bytes(variable.ty))?;

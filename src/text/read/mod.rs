@@ -14,7 +14,7 @@ mod opcode;
 mod promises;
 mod types;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -25,7 +25,7 @@ use super::cursor::{Cursor, Kind};
 use super::name::Name;
 use super::outline::Outline;
 use super::{Error, Module, Result};
-use crate::ir::{self, DataLayout, Global, Mask, Span, Type};
+use crate::ir::{self, DataLayout, Definitions, Global, Mask, Span, Type};
 
 /// How deep types and constants may nest. Real programs stay below 50.
 const MAX_NESTING: u32 = 200;
@@ -72,6 +72,7 @@ struct Reader<'a> {
     text: &'a str,
     outline: &'a Outline<'a>,
     layout: Arc<DataLayout>,
+    definitions: Arc<OnceLock<Definitions>>,
     types: FxHashMap<Name<'a>, Type>,
     globals: FxHashMap<&'a str, Option<Arc<Global>>>,
     groups: FxHashMap<&'a str, attributes::Traits>,
@@ -105,6 +106,7 @@ impl<'a> Reader<'a> {
             text,
             outline,
             layout: Arc::new(outline.layout.clone()),
+            definitions: Arc::default(),
             types: FxHashMap::default(),
             globals: FxHashMap::default(),
             groups: FxHashMap::default(),

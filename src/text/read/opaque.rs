@@ -163,7 +163,11 @@ impl Body<'_, '_> {
             let mut cursor = Cursor::within(self.reader.text, Span { start, end: hole.start });
             while cursor.kind != Kind::End {
                 if cursor.kind != Kind::Group && !matches!(cursor.word(), "tail" | "notail") {
-                    cursor.text().hash(&mut hasher);
+                    // A metadata operand counts by what it holds, whatever its number.
+                    let node = (cursor.kind == Kind::Node).then(|| self.reader.outline.node(cursor.text()));
+                    node.flatten()
+                        .map_or(cursor.text(), |node| &self.reader.text[node.range()])
+                        .hash(&mut hasher);
                 }
                 cursor.advance();
             }

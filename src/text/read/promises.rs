@@ -189,11 +189,10 @@ impl<'a> Reader<'a> {
 
     /// A cursor at the value of each field of the metadata node at `span`.
     fn fields(&self, span: Span) -> impl Iterator<Item = Cursor<'a>> + use<'a> {
-        let tokens = std::iter::successors(Some(Cursor::within(self.text, span)), |at| Some(at.peek()));
         let is_value = |at: &Cursor| {
             matches!(at.kind, Kind::Node | Kind::String | Kind::Int) || matches!(at.word(), "true" | "false")
         };
-        tokens.take_while(|at| at.kind != Kind::End).filter(is_value)
+        Cursor::each(self.text, span).filter(is_value)
     }
 
     /// A digest of the tokens at `span` and of the nodes that they name, whatever their numbers.
