@@ -138,4 +138,13 @@ define <4 x i1> @unmodelled_test_of_a_named_type(<4 x float> %a) {
   ret <4 x i1> %r
 }
 
+; Pairs from one vector are cheaper to part than pairs from two.
+; has: (<8 x i16> zeroinitializer,
+define <8 x i16> @pairwise_with_zeros(<8 x i16> %a) {
+  %x = shufflevector <8 x i16> %a, <8 x i16> poison, <8 x i32> <i32 0, i32 7, i32 3, i32 6, i32 6, i32 2, i32 5, i32 5>
+  %c = call <8 x i16> @llvm.x86.ssse3.phadd.sw.128(<8 x i16> zeroinitializer, <8 x i16> %x)
+  %r = shufflevector <8 x i16> %c, <8 x i16> poison, <8 x i32> <i32 6, i32 7, i32 4, i32 5, i32 4, i32 6, i32 5, i32 7>
+  ret <8 x i16> %r
+}
+
 !0 = !{i32 0, i32 10}

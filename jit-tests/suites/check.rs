@@ -233,6 +233,43 @@ fn check_pairs_two_files_by_name_and_exits_by_the_worst_verdict() {
     assert!(unrelated.stderr.contains("no function in common"));
 }
 
+/// Each module is written once, with `«before¦after»` where the two differ.
+#[test]
+fn two_modules_must_agree_on_what_is_not_modelled() {
+    let call = "define void @f(ptr %p) {\n call void @g(ptr byval(%T) %p)\n ret void\n}";
+    let load = "define i32 @f() {\n %r = load i32, ptr @t\n ret i32 %r\n}";
+    let store = "define void @f() {\n store i32 1, ptr @t\n ret void\n}";
+    let step = "define <2 x ptr> @f(<2 x ptr> %p) {\n %r = getelementptr {i8, i64}, <2 x ptr> %p, i64 1\n ret <2 x ptr> %r\n}";
+    for (head, function, verdict) in [
+        ("%T = type { %U }\n%U = type { «i32¦i64» }\ndeclare void @g(ptr)", call, "unknown"),
+        ("%T = type { i32 }\ndeclare «¦fastcc» void @g(ptr)", call, "unknown"),
+        ("%T = type { i32 }\ndeclare void @g(ptr) «¦local_unnamed_addr»", call, "proved"),
+        ("@a = global i32 0\n@b = global i32 0\n@t = alias i32, ptr «@a¦@b»", load, "unknown"),
+        ("@t = constant { i32, i8 } { i32 «1¦2», i8 undef }", load, "unknown"),
+        ("@t = «¦local_unnamed_addr» global i32 «255¦0»", load, "proved"),
+        ("@t = external «global¦constant» i32", store, "unknown"),
+        (
+            "«@t = internal global i32 0¦»",
+            "define void @f() {\n «store i32 1, ptr @t¦»\n ret void\n}",
+            "unknown",
+        ),
+        ("target datalayout = \"i64:«32¦64»\"", step, "unknown"),
+    ] {
+        let [before, after] = [0, 1].map(|side| {
+            let parts = format!("{head}\n{function}");
+            let parts = parts.split(['«', '»']).map(|part| part.split('¦').nth(side).unwrap_or(part));
+            parts.collect::<String>()
+        });
+        let scratch = Scratch::new();
+        let ran = lanefold(&["check", "--json"])
+            .arg(scratch.write("before.ll", before))
+            .arg("-")
+            .stdin(after)
+            .run();
+        assert_eq!(ran.json()[0]["verdict"], verdict, "{head}");
+    }
+}
+
 #[test]
 fn a_file_without_functions_is_no_pass() {
     assert!(lanefold(&["check", "-"]).stdin("").exits(2).stderr.contains("no function"));

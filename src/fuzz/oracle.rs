@@ -5,7 +5,7 @@ use super::{Fault, Kind, print_pair};
 use crate::check::{self, Verdict};
 use crate::codegen::{self, Code};
 use crate::combine::{self, Options};
-use crate::ir::{self, Function, Op, Value};
+use crate::ir::{self, Function, Op, Value, ValueData};
 use crate::target::Target;
 use crate::text::{self, Module};
 
@@ -128,6 +128,10 @@ fn same_instructions(a: &Function, b: &Function) -> bool {
     let same_data = |x: Value, y: Value| match (&a[x], &b[y]) {
         // Their text may name labels, which the printer numbers anew.
         (x, y) if is_opaque(&x.op) => is_opaque(&y.op),
+        // A function that is printed alone only declares its variables.
+        (ValueData { op: Op::Global(x, at), .. }, ValueData { op: Op::Global(y, to), .. }) => {
+            (&x.name, &x.contents, at) == (&y.name, &y.contents, to)
+        }
         (x, y) => (&x.op, x.ty, x.flags, x.args.len()) == (&y.op, y.ty, y.flags, y.args.len()),
     };
     let same_operand = |(&x, &y)| partners[x].map_or_else(|| same_data(x, y), |partner| partner == y);

@@ -4,7 +4,7 @@
 //! vector instructions issue at about the same rate. Division and calls are the exceptions.
 
 use super::{Cost, Pick, REGISTER_BITS, Target};
-use crate::ir::{FloatPredicate, IntPredicate, LaneOp, Scalar, Shape, Signature, Type};
+use crate::ir::{Family, FloatPredicate, IntPredicate, LaneOp, Scalar, Shape, Signature, Type};
 
 impl Target {
     /// The price of `op` on all lanes. `operand` is the type of a value operand, not of a condition.
@@ -25,6 +25,13 @@ impl Target {
         };
         let keeps_width = from.lane == to.lane && to.lane != Scalar::BOOL;
         if compares || keeps_width { work } else { work + self.resize_cost(from, to) }
+    }
+
+    /// The price of an intrinsic whose first operand is `vector`, apart from the moves of a pairwise one.
+    pub(crate) fn intrinsic_cost(self, family: Family, vector: Shape) -> Cost {
+        // Cranelift has no `psadbw`.
+        let instructions = if family == Family::SumOfDifferences { 7 } else { 1 };
+        Cost::UNIT * instructions * vector.bits().div_ceil(REGISTER_BITS)
     }
 
     /// The price of combining all lanes with `op`: in a tree, or one by one for `FAdd` and `FMul`.
@@ -141,6 +148,7 @@ fn scalar_instructions(op: LaneOp) -> u32 {
     use LaneOp::*;
     match op {
         Freeze | Trunc | PtrToInt | IntToPtr => 0,
+        SMin | SMax | UMin | UMax | Abs => 2,
         FDiv | Sqrt => 4,
         UDiv | SDiv | URem | SRem => 6,
         FRem | Ldexp => 30,

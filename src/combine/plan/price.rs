@@ -4,13 +4,15 @@ use smallvec::SmallVec;
 
 use super::{Input, Node, Plan, Source};
 use crate::combine::trace::{Role, Tuple};
-use crate::ir::{Block, Lane, LaneOp, Op, Scalar, Shape, Type};
+use crate::ir::{Block, Family, Intrinsic, Lane, LaneOp, Op, Scalar, Shape, Type};
 use crate::target::{Cost, Pick, REGISTER_BITS};
 
 /// What a move costs on top of its instructions, so that of two equally fast plans the shorter wins.
 const MOVE: Cost = Cost(Cost::UNIT.0 / 2);
 /// A core has about half as many ports for memory as for simple vector instructions.
 const ACCESS: Cost = Cost(2 * Cost::UNIT.0);
+/// A move between a vector register and a general one has a port or two of its own.
+const TRANSFER: Cost = Cost(2 * Cost::UNIT.0);
 
 /// An unmodelled operation may be a library call for each lane, which no saving of moves pays for.
 const UNKNOWN_LANE: Cost = Cost(16 * Cost::UNIT.0);
@@ -33,7 +35,7 @@ impl Plan<'_> {
         };
         // A store reads either kind of register.
         let transfers =
-            Cost::UNIT * inputs.iter().filter(|_| !matches!(op, Op::Store(_))).filter(crosses).count() as u32;
+            TRANSFER * inputs.iter().filter(|_| !matches!(op, Op::Store(_))).filter(crosses).count() as u32;
         let moving = match (op, ty.shape().filter(|_| role == Role::Move)) {
             (Op::Shuffle(mask), Some(result)) => self
                 .splat_price(mask, result.lane, &inputs[0])
@@ -42,7 +44,7 @@ impl Plan<'_> {
             (Op::ExtractElement, Some(result)) => self.target.extract_cost(result.lane, index(1)),
             _ => {
                 return self.work_cost(op, ty, inputs.iter().map(|input| input.ty), block)
-                    + self.weigh(transfers, block);
+                    + self.weigh(transfers + self.pairing_price(op, inputs).unwrap_or_default(), block);
             }
         };
         self.weigh(moving + MOVE + transfers, block)
@@ -66,9 +68,10 @@ impl Plan<'_> {
             Op::Reduce(op) => {
                 operands.last().and_then(Type::shape).map(|vector| self.target.reduce_cost(*op, vector))
             }
-            Op::Intrinsic(_) => {
-                operands.next().and_then(Type::shape).map(|vector| Cost::UNIT * registers(vector.bits()))
-            }
+            Op::Intrinsic(intrinsic) => operands
+                .next()
+                .and_then(Type::shape)
+                .map(|vector| self.target.intrinsic_cost(intrinsic.family, vector)),
             Op::Opaque(opaque) if opaque.is_lanewise => ty.shape().map(|result| UNKNOWN_LANE * result.count),
             Op::Load(_) => ty.shape().map(access_cost),
             Op::Store(_) => operands.next().and_then(Type::shape).map(access_cost),
@@ -125,6 +128,19 @@ impl Plan<'_> {
             Scalar::BOOL => self.target.shuffle_cost(mask_bits, &picks) + Cost::UNIT,
             lane => self.target.shuffle_cost(lane.bits(), &picks),
         }
+    }
+
+    /// What x86 pays to part the even lanes from the odd, if `op` is pairwise.
+    fn pairing_price(&self, op: &Op, inputs: &[Input]) -> Option<Cost> {
+        let Op::Intrinsic(Intrinsic { family: Family::Pairwise(_), .. }) = op else { return None };
+        let shape = inputs[0].ty.shape().filter(|_| self.target.is_x86())?;
+        let half = shape.count.min(REGISTER_BITS / shape.lane.bits());
+        let evens = (0..half).step_by(2).chain((shape.count..shape.count + half).step_by(2));
+        Some(
+            self.shuffle_price(&evens.map(Some).collect::<Vec<_>>(), shape, inputs)
+                * 2
+                * registers(shape.bits()),
+        )
     }
 
     /// What is left to pay for the splat of a scalar, if this shuffle and the insert before it are one.
