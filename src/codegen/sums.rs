@@ -22,7 +22,6 @@ const PHI_DEPTH: u32 = 64;
 type Terms = SmallVec<[(Value, i32); MAX_TERMS]>;
 
 /// The terms of one value.
-#[derive(Clone)]
 struct Sum {
     /// `Add` or `Xor`.
     op: LaneOp,
@@ -100,7 +99,7 @@ impl Sums<'_> {
     /// `sum` with `term` replaced by its own terms, if it has any and they fit.
     fn open(&self, sum: &Sum, term: Value) -> Option<Sum> {
         let part = self.sums[term].as_ref().filter(|part| (part.op, part.block) == (sum.op, sum.block))?;
-        let mut opened = Sum { size: sum.size + part.size, terms: Terms::from_slice(&sum.terms), ..*sum };
+        let mut opened = Sum { size: sum.size + part.size, ..sum.clone() };
         let (_, factor) = opened.terms.remove(sum.terms.iter().position(|&(value, _)| value == term)?);
         part.terms.iter().for_each(|&(value, inner)| opened.add(value, factor * inner));
         let is_small = opened.terms.len() <= MAX_TERMS && opened.terms.iter().all(|term| term.1.abs() < 128);
@@ -110,6 +109,13 @@ impl Sums<'_> {
     /// The terms of `inst` in the order to add them, if that beats its present form.
     fn better(&self, inst: Value) -> Option<Sum> {
         let given = self.sums[inst].as_deref().filter(|_| !self.inner[inst])?;
+        // One instruction on two values that are no sums is as good as it gets.
+        if given.size == 1
+            && given.terms.len() == 2
+            && given.terms.iter().all(|term| self.sums[term.0].is_none())
+        {
+            return None;
+        }
         let mut sum = std::iter::successors(Some(given.clone()), |sum| self.cancelled(sum)).last()?;
         sum.terms.sort_by_key(|&(value, _)| self.depths[value]);
         // A chain that begins with a positive term needs no negation.
@@ -133,7 +139,11 @@ impl Sums<'_> {
             std::iter::successors(self.open(sum, term), open_latest).take(LOOKAHEAD)
         };
         let cost = self.cost(sum);
-        sum.terms.iter().flat_map(openings).find(|opened| self.cost(opened) < cost)
+        sum.terms
+            .iter()
+            .filter(|term| self.sums[term.0].is_some())
+            .flat_map(openings)
+            .find(|opened| self.cost(opened) < cost)
     }
 
     fn is_constant(&self, value: Value) -> bool {
@@ -147,6 +157,13 @@ impl Sums<'_> {
             .map(|factor| factor.unsigned_abs().count_ones() + (factor.unsigned_abs() >> 1).count_ones());
         let has_constant = factors().count() < sum.terms.len() || factors().all(|factor| factor < 0);
         shifts_and_adds.sum::<u32>() + u32::from(has_constant) - 1
+    }
+}
+
+/// The derived form copies the terms one by one.
+impl Clone for Sum {
+    fn clone(&self) -> Self {
+        Self { terms: Terms::from_slice(&self.terms), ..*self }
     }
 }
 

@@ -26,8 +26,8 @@ pub struct Search<'p, 'f> {
     passes: Passes,
     memory: Option<&'p Memory>,
     claims: Claims,
-    /// Digests of the layouts that this round has priced. Many moves lead to the same one.
-    tried: FxHashSet<u64>,
+    /// Digests of the layouts that this round has priced, or has spread so far. Many moves lead to the same one.
+    tried: FxHashSet<(u64, Option<Reach>)>,
     /// How many more items may be tried in large layouts.
     large: usize,
 }
@@ -109,9 +109,7 @@ impl<'p, 'f> Search<'p, 'f> {
         let layouts = self.layouts(node);
         let mut steps = self.local_steps(node);
         for items in layouts.iter().filter(|items| !items.is_empty()) {
-            let digest =
-                items.iter().fold(0u64, |sum, item| sum.wrapping_add(FxBuildHasher.hash_one(item.tuple())));
-            if self.tried.insert(digest) {
+            if self.tried.insert((digest(items), None)) {
                 steps.push(Step::Layout(items));
             }
         }
@@ -226,11 +224,16 @@ impl<'p, 'f> Search<'p, 'f> {
         let mut flood = Flood::new(&mut self.claims, self.memory);
         seed(&mut flood, self.plan);
         let seeds = flood.items.clone();
-        if seeds.is_empty() {
+        if seeds.is_empty() || !self.tried.insert((digest(&seeds), Some(reach))) {
             return Default::default();
         }
         flood.spread(self.plan, reach, NEARBY + self.large);
         self.large = self.large.saturating_sub(flood.items.len().saturating_sub(NEARBY));
         [seeds, flood.cut(self.plan)]
     }
+}
+
+/// A hash of `items` in any order.
+fn digest(items: &[Item]) -> u64 {
+    items.iter().fold(0, |sum, item| sum.wrapping_add(FxBuildHasher.hash_one(item.tuple())))
 }

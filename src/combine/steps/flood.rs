@@ -21,7 +21,7 @@ const MAX_FANOUT: usize = 32;
 const TYPICAL_ITEMS: usize = 16;
 
 /// How a layout spreads.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reach {
     /// Down through operations and the moves between them.
     Down,

@@ -250,7 +250,7 @@ impl Lanes {
     pub fn tuple_from(&mut self, width: u32, pieces: Rc<[Piece]>) -> Tuple {
         let is_whole =
             pieces.iter().find(|piece| !piece.is_constant()).is_none_or(|&first| self[first].bits <= width);
-        if is_whole && self.joins.is_empty() {
+        if is_whole && (self.joins.is_empty() || pieces.iter().all(|&piece| self.join(piece).is_none())) {
             Tuple { width, pieces }
         } else {
             self.regrouped(width, &pieces)

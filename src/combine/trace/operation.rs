@@ -136,6 +136,10 @@ impl Trace<'_> {
                 members.push(inst);
             }
         }
+        // Under a transpose of packs lies one of twice as many registers, which is not worth a search.
+        if kind.turn.is_some() && members.len() > 2 {
+            return None;
+        }
         if members.len() > 1 && kind.commutes() {
             let (left, right) = rows.split_at_mut(pieces.len());
             self.line_up(&members, pieces, left, right);
