@@ -69,3 +69,12 @@ define <4 x i32> @field_of_a_call_with_attributes(<4 x i32> %a, <4 x i32> %b, pt
   %r = shufflevector <4 x i32> %y, <4 x i32> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
   ret <4 x i32> %r
 }
+
+; A bitcast puts a scalar into a vector as cheaply as an insert does.
+; reachable: 1 lane moves
+define i32 @half_of_an_inserted_scalar(i64 %x) {
+  %v = insertelement <2 x i64> zeroinitializer, i64 %x, i32 0
+  %w = bitcast <2 x i64> %v to <4 x i32>
+  %r = extractelement <4 x i32> %w, i32 0
+  ret i32 %r
+}

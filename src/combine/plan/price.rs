@@ -11,8 +11,6 @@ use crate::target::{Cost, Pick, REGISTER_BITS};
 const MOVE: Cost = Cost(Cost::UNIT.0 / 2);
 /// A core has about half as many ports for memory as for simple vector instructions.
 const ACCESS: Cost = Cost(2 * Cost::UNIT.0);
-/// A move between a vector register and a general one has a port or two of its own.
-const TRANSFER: Cost = Cost(2 * Cost::UNIT.0);
 
 /// An unmodelled operation may be a library call for each lane, which no saving of moves pays for.
 const UNKNOWN_LANE: Cost = Cost(16 * Cost::UNIT.0);
@@ -30,12 +28,16 @@ impl Plan<'_> {
     pub(super) fn price(&self, op: &Op, ty: Type, role: Role, inputs: &[Input], block: Block) -> i64 {
         let index =
             |position: usize| self.constant(&inputs[position], 0).and_then(Lane::bits).unwrap_or(0) as u32;
-        let crosses = |input: &&Input| {
-            input.source.node().is_some_and(|node| is_general(self[node].ty) != is_general(input.ty))
-        };
-        // A store reads either kind of register.
-        let transfers =
-            TRANSFER * inputs.iter().filter(|_| !matches!(op, Op::Store(_))).filter(crosses).count() as u32;
+        let transfer =
+            |input: &Input| match input.source.node().map(|node| [self[node].ty, input.ty].map(is_general)) {
+                // A store reads either kind of register.
+                _ if matches!(op, Op::Store(_)) => Cost::FREE,
+                Some([true, false]) => Cost::UNIT,
+                // This is an extract in all but name.
+                Some([false, true]) => self.target.extract_cost(Scalar::I64, 0) + MOVE,
+                _ => Cost::FREE,
+            };
+        let transfers: Cost = inputs.iter().map(transfer).sum();
         let moving = match (op, ty.shape().filter(|_| role == Role::Move)) {
             (Op::Shuffle(mask), Some(result)) => self
                 .splat_price(mask, result.lane, &inputs[0])
