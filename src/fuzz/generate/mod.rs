@@ -74,6 +74,7 @@ const STRAIGHT_RULES: &[(u32, Rule)] = &[
     (14, |generator, ty, depth| generator.extract(ty, depth)),
     (6, |generator, ty, depth| generator.reduction(ty, depth)),
     (4, |generator, ty, depth| generator.ladder(ty, depth)),
+    (3, |generator, ty, depth| generator.mask_test(ty, depth)),
     (4, |generator, ty, depth| generator.intrinsic(ty, depth)),
     (2, |generator, ty, depth| generator.field(ty, depth)),
     (3, |generator, ty, depth| generator.load(ty, depth)),

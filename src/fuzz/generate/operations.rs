@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::{COUNTS, Generator, LANES};
-use crate::ir::{Flags, Intrinsic, LaneOp, Op, Prototype, Scalar, Signature, Syntax, Type, Value, ValueData};
+use crate::ir::{
+    Extension, Flags, IntPredicate, Intrinsic, LaneOp, Op, Prototype, Scalar, Signature, Syntax, Type, Value,
+    ValueData,
+};
 
 /// Every lanewise operation, weighted by how much optimisers have to say about it.
 static OPS: LazyLock<Vec<(u32, LaneOp)>> = LazyLock::new(|| {
@@ -141,6 +144,22 @@ impl Generator<'_, '_> {
         }
         let flags = self.flags(op, ty, self.palette.flags) & Flags::FAST;
         Some(self.builder.flag(total, flags))
+    }
+
+    /// The lanes of a mask as the bits of a number, which is then compared with a constant or counted.
+    pub(super) fn mask_test(&mut self, ty: Type, depth: u32) -> Option<Value> {
+        let Type::Scalar(lane @ Scalar::Int(_)) = ty else { return None };
+        let vector = self.vector_of(Scalar::BOOL);
+        let (mask, bits) = (self.value(vector, depth), Scalar::Int(vector.shape()?.count as u8).into());
+        let packed = self.builder.bitcast(mask, bits);
+        let answer = if self.choices.one_in(4) {
+            self.builder.lanewise(LaneOp::CtPop, &[packed])
+        } else {
+            let (predicate, wanted) =
+                (self.choices.pick(&[IntPredicate::Eq, IntPredicate::Ne]), self.constant(bits));
+            self.builder.lanewise(LaneOp::ICmp(predicate), &[packed, wanted])
+        };
+        Some(self.builder.resize(answer, Extension::Zero, lane))
     }
 
     /// An operation that reduces to the scalar type `ty`, and a vector for it.

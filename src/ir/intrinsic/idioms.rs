@@ -16,7 +16,7 @@ impl Builder<'_> {
     }
 
     /// An integer, extended or truncated to lanes of type `to`.
-    pub(super) fn resize(&mut self, value: Value, extension: Extension, to: Scalar) -> Value {
+    pub(crate) fn resize(&mut self, value: Value, extension: Extension, to: Scalar) -> Value {
         match self.bits(value).cmp(&to.bits()) {
             std::cmp::Ordering::Equal => value,
             std::cmp::Ordering::Greater => self.cast(Trunc, value, to),
