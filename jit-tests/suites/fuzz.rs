@@ -211,6 +211,12 @@ fn an_interrupt_keeps_what_was_found() {
     ["INT", "TERM"].into_iter().for_each(interrupt);
 }
 
+#[test]
+fn a_signal_to_the_whole_job_is_no_crash() {
+    let (ran, found) = campaign(&["--seed", "1", "--against", "kill -TERM $PPID $$"], 2);
+    assert!(found.is_empty(), "{}", ran.stderr);
+}
+
 fn interrupt(signal: &str) {
     let scratch = Scratch::new();
     let mut run =

@@ -20,6 +20,9 @@ const DEATH: &str = "the process dies";
 /// What compilers and sanitizers write before the place where they met a fault of their own.
 const PLACES: [&str; 3] = ["panicked at ", "UNREACHABLE executed at ", "SUMMARY: "];
 
+/// How long an interrupt may go unnoticed.
+const SLICE: Duration = Duration::from_millis(100);
+
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// Makes Ctrl-C, and the signal with which schedulers end a job, fail every wait for a child.
@@ -73,10 +76,11 @@ pub fn patiently<T>(
 ) -> io::Result<Option<T>> {
     let start = Instant::now();
     while start.elapsed() < limit {
+        let result = wait(SLICE)?;
         if INTERRUPTED.load(Ordering::Relaxed) {
             return Err(io::ErrorKind::Interrupted.into());
-        } else if let Some(result) = wait(Duration::from_millis(100))? {
-            return Ok(Some(result));
+        } else if result.is_some() {
+            return Ok(result);
         }
     }
     Ok(None)
