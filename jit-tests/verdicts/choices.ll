@@ -218,3 +218,72 @@ loop:
 exit:
   ret i32 %q
 }
+
+; One operand is one use, so the copies that a shuffle makes of an undef lane agree in it.
+; verdict: proved
+define <3 x i16> @src_undef_copied(<2 x i1> %c, <2 x i8> %x) {
+  %s = select <2 x i1> %c, <2 x i8> %x, <2 x i8> <i8 1, i8 undef>
+  %w = sext <2 x i8> %s to <2 x i16>
+  %r = shufflevector <2 x i16> %w, <2 x i16> poison, <3 x i32> <i32 1, i32 0, i32 1>
+  ret <3 x i16> %r
+}
+
+define <3 x i16> @tgt_undef_copied(<2 x i1> %c, <2 x i8> %x) {
+  %s = select <2 x i1> %c, <2 x i8> %x, <2 x i8> <i8 1, i8 undef>
+  %w = shufflevector <2 x i8> %s, <2 x i8> poison, <3 x i32> <i32 1, i32 0, i32 1>
+  %r = sext <3 x i8> %w to <3 x i16>
+  ret <3 x i16> %r
+}
+
+; The same through memory and other lane widths, and with algebra that leaves it to the inputs.
+; verdict: tested
+define <2 x i32> @src_undef_copied_in_bytes(i16 %x, i32 %y) {
+  %p = alloca <2 x i16>
+  %v = insertelement <2 x i16> undef, i16 %x, i32 0
+  store <2 x i16> %v, ptr %p
+  %l = load <2 x i16>, ptr %p
+  %w = zext <2 x i16> %l to <2 x i32>
+  %m = urem <2 x i32> %w, splat (i32 16)
+  %r = shufflevector <2 x i32> %m, <2 x i32> poison, <2 x i32> <i32 1, i32 1>
+  ret <2 x i32> %r
+}
+
+define <2 x i32> @tgt_undef_copied_in_bytes(i16 %x, i32 %y) {
+  %p = alloca <2 x i16>
+  %v = insertelement <2 x i16> undef, i16 %x, i32 0
+  store <2 x i16> %v, ptr %p
+  %l = load <4 x i8>, ptr %p
+  %s = shufflevector <4 x i8> %l, <4 x i8> poison, <4 x i32> <i32 2, i32 3, i32 2, i32 3>
+  %b = bitcast <4 x i8> %s to <2 x i16>
+  %w = zext <2 x i16> %b to <2 x i32>
+  %r = and <2 x i32> %w, splat (i32 15)
+  ret <2 x i32> %r
+}
+
+; Two undef lanes are not copies of one.
+; verdict: wrong
+define <2 x i16> @src_two_undef_lanes() {
+  %w = sext <2 x i8> <i8 1, i8 undef> to <2 x i16>
+  %r = shufflevector <2 x i16> %w, <2 x i16> poison, <2 x i32> <i32 1, i32 1>
+  ret <2 x i16> %r
+}
+
+define <2 x i16> @tgt_two_undef_lanes() {
+  %r = sext <2 x i8> undef to <2 x i16>
+  ret <2 x i16> %r
+}
+
+; Two operands are two uses.
+; verdict: wrong
+define i8 @src_undef_in_two_operands(i1 %c) {
+  %s = select i1 %c, i8 1, i8 undef
+  %r = mul i8 %s, 0
+  ret i8 %r
+}
+
+define i8 @tgt_undef_in_two_operands(i1 %c) {
+  %s = select i1 %c, i8 1, i8 undef
+  %e = icmp ne i8 %s, %s
+  %r = zext i1 %e to i8
+  ret i8 %r
+}

@@ -1,5 +1,9 @@
 //! Lanewise operations on lanes that may be poison, undef or the outcome of a choice.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::{Choice, ChoiceSet, Chooser, Concrete, Datum, Doubt, DoubtId, Provenance};
 use crate::check::interpret::Stop;
 use crate::ir::{Evaluation, Flags, Format, IntPredicate, LaneOp, Latitude, Operation, Scalar};
@@ -43,17 +47,24 @@ impl Concrete<'_> {
         self.chooser.value(self.trace.choices.len())
     }
 
-    /// The bits that this use of `lane` sees, now that its undef and NaN bits are chosen. Its
-    /// poison is made to cover a result of any width.
-    pub(super) fn resolve(&mut self, lane: Datum, ty: Scalar) -> (u128, Doubt) {
+    /// The bits that the operand at `position` sees of `lane`, now that its undef and NaN bits are
+    /// chosen. Its poison is made to cover a result of any width.
+    pub(super) fn resolve(&mut self, position: usize, lane: Datum, ty: Scalar) -> (u128, Doubt) {
         let mut doubt = self.trace.doubt(lane).slice(0, ty.bits());
         doubt.poison = if doubt.poison == 0 { 0 } else { u128::MAX };
         self.trace.inexact |= doubt.fickle && !self.trace.used.insert(lane.doubt);
         let (open, mut bits) = (doubt.undef | doubt.nan, lane.bits);
         if open != 0 {
-            // The target keeps the one NaN that is always allowed.
-            let allowed = if matches!(self.chooser, Chooser::Source(_)) { open } else { doubt.undef };
-            bits ^= self.choose(open, self.next_value() & allowed, &mut doubt);
+            let flips = match self.chooser {
+                Chooser::Source(_) => self.next_value(),
+                // An operand is one use, so the copies of an undef in it agree. The target keeps the
+                // one NaN that is always allowed.
+                Chooser::Target(_) => {
+                    let number = FxBuildHasher.hash_one((self.serial, position, bits));
+                    (self.chooser.value(number as usize) ^ bits) & doubt.undef
+                }
+            };
+            bits ^= self.choose(open, flips, &mut doubt);
             let fickle = doubt.fickle || doubt.undef != 0;
             doubt = Doubt { undef: 0, nan: 0, loose: doubt.loose | open, fickle, ..doubt };
         }
@@ -65,7 +76,7 @@ impl Concrete<'_> {
         if of.poison | of.undef == 0 && !of.may_poison && !of.fickle {
             return lane;
         }
-        let (mut bits, mut doubt) = self.resolve(lane, ty);
+        let (mut bits, mut doubt) = self.resolve(0, lane, ty);
         if of.poison != 0 || of.may_poison {
             let any = self.choose(ty.ones(), self.next_value(), &mut doubt);
             (bits, doubt.loose) = (if of.poison != 0 { any } else { bits }, ty.ones());
@@ -76,7 +87,7 @@ impl Concrete<'_> {
     }
 
     fn select(&mut self, operation: Operation, args: &[Datum]) -> Result<Datum, Stop> {
-        let (holds, condition) = self.resolve(args[0], Scalar::BOOL);
+        let (holds, condition) = self.resolve(0, args[0], Scalar::BOOL);
         if condition.is_surely_poison() {
             return Ok(Datum::POISON);
         }
@@ -114,8 +125,12 @@ impl Concrete<'_> {
         }
         let poison_aside = before.iter().all(|doubt| !doubt.may_poison);
         let covers = |doubt: &Doubt| doubt.undef & to.ones() == to.ones();
-        if matches!(op, Add | Sub | Xor) && flags.is_empty() && poison_aside && before.iter().any(covers) {
-            return Ok(Datum::UNDEF);
+        if matches!(op, Add | Sub | Xor)
+            && flags.is_empty()
+            && poison_aside
+            && let Some(position) = before.iter().position(covers)
+        {
+            return Ok(Datum { bits: args[position].bits, ..Datum::UNDEF });
         }
         let (mut bits, mut loose, mut doubt) = ([0; 3], [0; 3], Doubt::default());
         for (position, &arg) in args.iter().enumerate() {
@@ -154,7 +169,7 @@ impl Concrete<'_> {
                 let may_signal = doubt.nan & format.quiet_bit() != 0 && !operation.keeps_nan_bits();
                 (if may_signal { format.infinity() | 1 } else { arg.bits }, doubt)
             }
-            _ => self.resolve(arg, ty),
+            _ => self.resolve(position, arg, ty),
         }
     }
 

@@ -77,6 +77,8 @@ struct Concrete<'a> {
     chooser: Chooser<'a>,
     memory: Memory<'a>,
     trace: Trace,
+    /// Counts instructions and undef lanes, so that the target can choose anew for each.
+    serial: usize,
 }
 
 impl Chooser<'_> {
@@ -100,9 +102,18 @@ fn noise(seed: impl std::hash::Hash) -> u128 {
 impl Domain for Concrete<'_> {
     type Lane = Datum;
 
-    fn constant(&mut self, lane: Lane, _: Scalar) -> Datum {
+    fn next_instruction(&mut self) {
+        self.serial += 1;
+    }
+
+    fn constant(&mut self, lane: Lane, ty: Scalar) -> Datum {
         match lane {
             Lane::Bits(bits) => Datum::sure(bits),
+            // Its bits tell its copies from other undef lanes, wherever they are moved.
+            Lane::Undef if matches!(self.chooser, Chooser::Target(_)) => {
+                self.serial += 1;
+                Datum { bits: self.chooser.value(self.serial) & ty.ones(), ..Datum::UNDEF }
+            }
             Lane::Undef => Datum::UNDEF,
             Lane::Poison => Datum::POISON,
         }
@@ -168,7 +179,7 @@ impl Domain for Concrete<'_> {
             }
             None => {}
         }
-        let ((holds, reason), mut doubt) = (self.resolve(condition, Scalar::BOOL), self.trace.doubt(lane));
+        let ((holds, reason), mut doubt) = (self.resolve(0, condition, Scalar::BOOL), self.trace.doubt(lane));
         doubt.inherit(&Doubt { may_poison: true, ..reason });
         doubt.poison |= if holds == 1 { reason.poison } else { u128::MAX };
         Datum { provenance: lane.provenance, ..self.trace.doubtful(lane.bits, doubt) }

@@ -66,7 +66,7 @@ impl Seen {
 impl Run {
     /// Runs `program` for at most about `fuel` steps.
     pub fn new(program: &Program, supply: Supply, chooser: Chooser, fuel: u64) -> Self {
-        let mut domain = Concrete { chooser, memory: Memory::new(supply), trace: Trace::new() };
+        let mut domain = Concrete { chooser, memory: Memory::new(supply), trace: Trace::new(), serial: 0 };
         domain.trace.steps = OVERHEAD + program.lanes as u64 / 4;
         let arguments = domain.arguments(program);
         let mut interpreter = Interpreter::new(program, domain);

@@ -41,6 +41,9 @@ pub(in crate::check) struct Site<'a, L> {
 pub(in crate::check) trait Domain {
     type Lane: Copy;
 
+    /// Notes that the steps from here on are those of another instruction.
+    fn next_instruction(&mut self) {}
+
     fn constant(&mut self, lane: Lane, ty: Scalar) -> Self::Lane;
     fn global(&mut self, global: &Arc<Global>) -> Result<Self::Lane, Stop>;
     fn opaque_constant(&mut self, spelling: &str, ty: Scalar) -> Result<Self::Lane, Stop>;

@@ -79,6 +79,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
         let (&last, body) = self.function.blocks[block].insts.split_last().expect("a block has a terminator");
         for &inst in body {
             let data = &self.function[inst];
+            self.domain.next_instruction();
             self.promise(Some(inst));
             match data.op {
                 Op::Phi(_) => {

@@ -110,7 +110,7 @@ impl Trial<'_> {
 
     /// The bits of a lane of the target, once whoever uses it has chosen those that are undef.
     fn settled(&self, seen: &Seen) -> u128 {
-        seen.bits ^ seen.doubt.undef & Chooser::Target(self.seed).value(usize::MAX)
+        seen.bits & !seen.doubt.undef | seen.doubt.undef & Chooser::Target(self.seed).value(usize::MAX)
     }
 
     fn mismatches(&self, source: &Run) -> Vec<Mismatch> {
