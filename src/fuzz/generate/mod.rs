@@ -140,7 +140,7 @@ impl<'a, 'bytes> Generator<'a, 'bytes> {
     /// Any value of the scalar or vector type `ty`.
     fn value(&mut self, ty: Type, depth: u32) -> Value {
         if let Some(shared) = self.choices.one_in(self.palette.sharing).then(|| self.known(ty)).flatten() {
-            shared
+            if self.choices.one_in(3) { self.relative(shared) } else { shared }
         } else if self.choices.one_in(6) {
             self.leaf(ty)
         } else {

@@ -90,7 +90,7 @@ impl Generator<'_, '_> {
         }
         data.ty = view.of(data.ty);
         if !is_call && self.choices.one_in(self.palette.slips) {
-            self.slip(&mut data);
+            (0..self.choices.pick(&[1, 1, 2])).for_each(|_| self.slip(&mut data));
         }
         self.append(data)
     }
@@ -156,6 +156,7 @@ impl Generator<'_, '_> {
             {
                 data.args.swap(at - 1, at);
             }
+            (6, _) if let Some(inner) = self.like_operand(arg) => data.args[at] = inner,
             (0..=6, _) if arg_type.is_vector() => {
                 let mask = self.mask(self.builder.lanes(arg), self.builder.lanes(arg), 1);
                 data.args[at] = self.reorder(arg, &mask);
@@ -165,6 +166,13 @@ impl Generator<'_, '_> {
             }
             _ => {}
         }
+    }
+
+    /// An operand that could take the place of `value`. Those of a `phi` need not dominate it.
+    fn like_operand(&self, value: Value) -> Option<Value> {
+        let data = &self.builder.function[value];
+        let first = data.args.first().copied().filter(|_| !matches!(data.op, Op::Phi(_)));
+        first.filter(|&first| self.builder.ty(first) == data.ty)
     }
 }
 
