@@ -253,4 +253,15 @@ define void @tgt_overlapping_copy(ptr %p, ptr %q) {
   ret void
 }
 
+; An access of no bytes may be harmless wherever it points.
+; verdict: unknown
+define void @src_empty_access() {
+  ret void
+}
+
+define void @tgt_empty_access() {
+  %v = load {}, ptr null, align 1
+  ret void
+}
+
 @table = constant [2 x i16] [i16 5, i16 7]

@@ -226,12 +226,17 @@ impl<'a> Memory<'a> {
         if !pointer.provenance.is_pointer() {
             trace.unportable = Some("it makes a pointer from an integer");
         }
+        // The language reference does not say where an access of no bytes may point.
+        let undefined = |fault| match size {
+            0 => Stop::Unmodelled("a stray access of no bytes".into()),
+            _ => Stop::Undefined(fault),
+        };
         let (object, offset) = self
             .place(pointer)
             .filter(|&(object, offset)| self.holds(object, offset..offset.saturating_add(size as i64)))
-            .ok_or(Stop::Undefined("an access out of bounds"))?;
+            .ok_or(undefined("an access out of bounds"))?;
         if !pointer.bits.is_multiple_of(align.bytes().into()) {
-            return Err(Stop::Undefined("a misaligned access"));
+            return Err(undefined("a misaligned access"));
         }
         if self.as_global(object).is_some_and(|global| global.contents.is_none()) {
             trace.unportable = Some("it uses a global that is not a constant");
