@@ -287,3 +287,64 @@ define i8 @tgt_undef_in_two_operands(i1 %c) {
   %r = zext i1 %e to i8
   ret i8 %r
 }
+
+; Each use of a constant has undef lanes of its own.
+; verdict: wrong
+define <2 x i8> @src_undef_inserted_twice() {
+  %f = freeze <1 x i8> undef
+  %r = shufflevector <1 x i8> %f, <1 x i8> poison, <2 x i32> zeroinitializer
+  ret <2 x i8> %r
+}
+
+define <2 x i8> @tgt_undef_inserted_twice() {
+  %v = insertelement <2 x i8> poison, i8 undef, i32 0
+  %w = insertelement <2 x i8> %v, i8 undef, i32 1
+  %r = freeze <2 x i8> %w
+  ret <2 x i8> %r
+}
+
+; So has each byte of a new stack slot.
+; verdict: wrong
+define <2 x i8> @src_unwritten_slot() {
+  %f = freeze <1 x i8> undef
+  %r = shufflevector <1 x i8> %f, <1 x i8> poison, <2 x i32> zeroinitializer
+  ret <2 x i8> %r
+}
+
+define <2 x i8> @tgt_unwritten_slot() {
+  %p = alloca <2 x i8>
+  %v = load <2 x i8>, ptr %p
+  %r = freeze <2 x i8> %v
+  ret <2 x i8> %r
+}
+
+; The source too may choose an undef address that wraps.
+; verdict: tested
+define ptr @src_undef_address(ptr %p, i1 %c) {
+  %s = select i1 %c, ptr %p, ptr undef
+  %r = getelementptr nusw i8, ptr %s, i64 4
+  ret ptr %r
+}
+
+define ptr @tgt_undef_address(ptr %p, i1 %c) {
+  %n = mul i1 %c, %c
+  %s = select i1 %n, ptr %p, ptr undef
+  %r = getelementptr nusw nuw i8, ptr %s, i64 4
+  ret ptr %r
+}
+
+; Or one that is misaligned.
+; verdict: tested
+define align 16 ptr @src_undef_misaligned(ptr align 16 %p, i8 %x) {
+  %m = urem i8 %x, 8
+  %c = icmp eq i8 %m, 0
+  %r = select i1 %c, ptr %p, ptr undef
+  ret ptr %r
+}
+
+define align 16 ptr @tgt_undef_misaligned(ptr align 16 %p, i8 %x) {
+  %m = and i8 %x, 7
+  %c = icmp eq i8 %m, 0
+  %r = select i1 %c, ptr %p, ptr undef
+  ret ptr %r
+}

@@ -7,7 +7,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use super::Reason;
-use crate::ir::{Attributes, Flags, Function, Op, Promise, Risks, Scalar, Slot, Type, Value};
+use crate::ir::{Attributes, Flags, Function, Lane, Op, Promise, Risks, Scalar, Slot, Type, Value};
 
 /// The most lanes that all values of a function may have together. A run holds them all.
 const MAX_LANES: usize = 1 << 23;
@@ -19,6 +19,8 @@ pub(super) struct Program<'f> {
     pub function: Cow<'f, Function>,
     /// The constants and addresses of globals that instructions use.
     pub constants: Vec<Value>,
+    /// The instructions with an undef in a constant operand, which is another one at each use.
+    pub undef_users: EntitySet<Value>,
     /// The length of the row.
     pub lanes: usize,
     /// Every flag that some instruction has.
@@ -67,6 +69,12 @@ impl<'f> Program<'f> {
             }
         }
         let flags = insts().map(|inst| function[inst].flags).collect();
+        let has_undef =
+            |&value: &Value| function.constant(value).is_some_and(|lanes| lanes.contains(&Lane::Undef));
+        let mut undef_users = EntitySet::new();
+        if constants.iter().any(has_undef) {
+            undef_users.extend(insts().filter(|&inst| function[inst].args.iter().any(has_undef)));
+        }
         let mut annotated = EntitySet::new();
         for slot in function.attributes.keys() {
             if let &(Slot::Value(value) | Slot::Argument(value, _)) = slot {
@@ -89,6 +97,7 @@ impl<'f> Program<'f> {
             original,
             function,
             constants,
+            undef_users,
             lanes,
             flags,
             annotated,

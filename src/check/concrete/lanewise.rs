@@ -1,9 +1,5 @@
 //! Lanewise operations on lanes that may be poison, undef or the outcome of a choice.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
-
 use super::{Choice, ChoiceSet, Chooser, Concrete, Datum, Doubt, DoubtId, Provenance};
 use crate::check::interpret::Stop;
 use crate::ir::{Evaluation, Flags, Format, IntPredicate, LaneOp, Latitude, Operation, Scalar};
@@ -60,8 +56,7 @@ impl Concrete<'_> {
                 // An operand is one use, so the copies of an undef in it agree. The target keeps the
                 // one NaN that is always allowed.
                 Chooser::Target(_) => {
-                    let number = FxBuildHasher.hash_one((self.serial, position, bits));
-                    (self.chooser.value(number as usize) ^ bits) & doubt.undef
+                    (self.chooser.value_for((self.serial, position, bits)) ^ bits) & doubt.undef
                 }
             };
             bits ^= self.choose(open, flips, &mut doubt);
@@ -125,12 +120,8 @@ impl Concrete<'_> {
         }
         let poison_aside = before.iter().all(|doubt| !doubt.may_poison);
         let covers = |doubt: &Doubt| doubt.undef & to.ones() == to.ones();
-        if matches!(op, Add | Sub | Xor)
-            && flags.is_empty()
-            && poison_aside
-            && let Some(position) = before.iter().position(covers)
-        {
-            return Ok(Datum { bits: args[position].bits, ..Datum::UNDEF });
+        if matches!(op, Add | Sub | Xor) && flags.is_empty() && poison_aside && before.iter().any(covers) {
+            return Ok(self.chooser.undef((self.serial, args[0].bits, args[1].bits), to));
         }
         let (mut bits, mut loose, mut doubt) = ([0; 3], [0; 3], Doubt::default());
         for (position, &arg) in args.iter().enumerate() {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::address::{Basis, Provenance, keeps_pointers_whole};
 use super::risk::Event;
-use super::{Datum, DoubtId, Trace};
+use super::{Chooser, Datum, DoubtId, Trace};
 use crate::check::input::{Buffer, Byte, Input, Kind, locate, origin};
 use crate::check::interpret::{Access, Stop};
 use crate::check::sample::Sampler;
@@ -252,6 +252,7 @@ impl<'a> Memory<'a> {
         &mut self,
         access: Access<Datum>,
         bytes: &mut Vec<Datum>,
+        chooser: Chooser,
         trace: &mut Trace,
     ) -> Result<(), Stop> {
         let (object, start) = self.reach(access, trace)?;
@@ -265,7 +266,7 @@ impl<'a> Memory<'a> {
         for offset in start..start + access.size as i64 {
             let written = self.written.get(&origin(object).wrapping_add_signed(offset)).copied();
             bytes.push(written.unwrap_or_else(|| match self.local(object) {
-                Some(Local::Stack(..)) => Datum::UNDEF,
+                Some(Local::Stack(..)) => chooser.undef((object, offset), Scalar::I8),
                 Some(Local::Constant(global)) => Datum::sure(
                     global.contents.as_ref().map_or(0, |contents| contents[offset as usize].into()),
                 ),

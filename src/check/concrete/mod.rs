@@ -8,7 +8,7 @@ mod risk;
 mod run;
 mod trace;
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 pub(super) use doubt::{ChoiceSet, Doubt};
@@ -47,7 +47,6 @@ impl DoubtId {
 
 impl Datum {
     const POISON: Self = Self { bits: 0, doubt: DoubtId::POISON, provenance: Provenance::None };
-    const UNDEF: Self = Self { bits: 0, doubt: DoubtId::UNDEF, provenance: Provenance::None };
 
     fn sure(bits: u128) -> Self {
         Self { bits, ..Self::default() }
@@ -93,9 +92,20 @@ impl Chooser<'_> {
             },
         }
     }
+
+    /// An undef lane. In the target, its bits tell its copies from the undefs of another `origin`.
+    fn undef(self, origin: impl Hash, ty: Scalar) -> Datum {
+        let bits = if matches!(self, Self::Target(_)) { self.value_for(origin) & ty.ones() } else { 0 };
+        Datum { bits, doubt: DoubtId::UNDEF, provenance: Provenance::None }
+    }
+
+    /// A value that is the same for the same `occasion`.
+    fn value_for(self, occasion: impl Hash) -> u128 {
+        self.value(FxBuildHasher.hash_one(occasion) as usize)
+    }
 }
 
-fn noise(seed: impl std::hash::Hash) -> u128 {
+fn noise(seed: impl Hash) -> u128 {
     fastrand::Rng::with_seed(FxBuildHasher.hash_one(seed)).u128(..)
 }
 
@@ -109,12 +119,10 @@ impl Domain for Concrete<'_> {
     fn constant(&mut self, lane: Lane, ty: Scalar) -> Datum {
         match lane {
             Lane::Bits(bits) => Datum::sure(bits),
-            // Its bits tell its copies from other undef lanes, wherever they are moved.
-            Lane::Undef if matches!(self.chooser, Chooser::Target(_)) => {
+            Lane::Undef => {
                 self.serial += 1;
-                Datum { bits: self.chooser.value(self.serial) & ty.ones(), ..Datum::UNDEF }
+                self.chooser.undef(self.serial, ty)
             }
-            Lane::Undef => Datum::UNDEF,
             Lane::Poison => Datum::POISON,
         }
     }
@@ -225,13 +233,16 @@ impl Domain for Concrete<'_> {
     }
 
     fn offset(&mut self, pointer: Datum, bytes: Datum, flags: Flags) -> Datum {
+        let is_checked = flags.intersects(Flags::INBOUNDS | Flags::NUSW) && self.known(bytes) != Some(0);
+        let (pointer, bytes) =
+            if is_checked { (self.chosen(0, pointer), self.chosen(1, bytes)) } else { (pointer, bytes) };
         let add = Operation::plain(LaneOp::Add, Scalar::I64).with(flags & Flags::NUW);
         let plain = Datum { provenance: Provenance::None, ..pointer };
         let moved = Datum {
             provenance: pointer.provenance,
             ..self.lanewise(add, &[plain, bytes]).unwrap_or(Datum::POISON)
         };
-        if !flags.intersects(Flags::INBOUNDS | Flags::NUSW) || self.known(bytes) == Some(0) {
+        if !is_checked {
             return moved;
         }
         let wraps = (pointer.bits as u64).checked_add_signed(bytes.bits as i64).is_none();
@@ -244,6 +255,7 @@ impl Domain for Concrete<'_> {
         if align == Align::BYTE {
             return pointer;
         }
+        let pointer = self.chosen(0, pointer);
         self.memory.note_alignment(pointer, align, &mut self.trace);
         let holds = self.derived(pointer.bits.is_multiple_of(align.bytes().into()).into(), pointer);
         self.guard(pointer, holds)
@@ -254,7 +266,7 @@ impl Domain for Concrete<'_> {
     }
 
     fn load(&mut self, access: Access<Datum>, bytes: &mut Vec<Datum>) -> Result<(), Stop> {
-        self.memory.load(access, bytes, &mut self.trace)
+        self.memory.load(access, bytes, self.chooser, &mut self.trace)
     }
 
     fn store(&mut self, access: Access<Datum>, bytes: &[Datum]) -> Result<(), Stop> {
@@ -293,6 +305,15 @@ impl Domain for Concrete<'_> {
 }
 
 impl Concrete<'_> {
+    /// An address or an offset whose undef bits are chosen, so that a condition on it can be decided.
+    fn chosen(&mut self, position: usize, lane: Datum) -> Datum {
+        if self.trace.doubt(lane).undef == 0 {
+            return lane;
+        }
+        let (bits, doubt) = self.resolve(position, lane, Scalar::I64);
+        Datum { provenance: lane.provenance, ..self.trace.doubtful(bits, doubt) }
+    }
+
     /// A condition on `lane`, which is as doubtful as `lane` is.
     fn derived(&mut self, holds: u128, lane: Datum) -> Datum {
         let of = self.trace.doubt(lane);

@@ -80,6 +80,12 @@ impl<'p, D: Domain> Interpreter<'p, D> {
         for &inst in body {
             let data = &self.function[inst];
             self.domain.next_instruction();
+            if self.program.undef_users.contains(inst) {
+                data.args
+                    .iter()
+                    .filter(|&&arg| self.function.constant(arg).is_some())
+                    .try_for_each(|&arg| self.step(arg))?;
+            }
             self.promise(Some(inst));
             match data.op {
                 Op::Phi(_) => {
