@@ -240,6 +240,10 @@ fn two_modules_must_agree_on_what_is_not_modelled() {
     let load = "define i32 @f() {\n %r = load i32, ptr @t\n ret i32 %r\n}";
     let store = "define void @f() {\n store i32 1, ptr @t\n ret void\n}";
     let step = "define <2 x ptr> @f(<2 x ptr> %p) {\n %r = getelementptr {i8, i64}, <2 x ptr> %p, i64 1\n ret <2 x ptr> %r\n}";
+    let fields =
+        "define void @f(ptr %p) {\n store volatile {i8, i64} {i8 1, i64 2}, ptr %p, align 8\n ret void\n}";
+    let narrow = "define void @f(i8 %x) {\n call void @g(i8 %x, i8 0)\n ret void\n}";
+    let test = "define i1 @f(ptr %p) {\n %r = call i1 @llvm.type.test(ptr %p, metadata !0)\n ret i1 %r\n}";
     for (head, function, verdict) in [
         ("%T = type { %U }\n%U = type { «i32¦i64» }\ndeclare void @g(ptr)", call, "unknown"),
         ("%T = type { i32 }\ndeclare «¦fastcc» void @g(ptr)", call, "unknown"),
@@ -254,6 +258,12 @@ fn two_modules_must_agree_on_what_is_not_modelled() {
             "unknown",
         ),
         ("target datalayout = \"i64:«32¦64»\"", step, "unknown"),
+        ("target datalayout = \"i64:«32¦64»\"", fields, "unknown"),
+        ("declare void @g(i8 «zeroext¦signext», i8)", narrow, "unknown"),
+        ("declare void @g(i8 «zeroext¦», i8 «¦zeroext»)", narrow, "unknown"),
+        ("declare void @g(i8 «range(i8 0, 5)¦», i8 zeroext)", narrow, "proved"),
+        ("!0 = !{!1}\n!1 = !{!\"«a¦b»\"}", test, "unknown"),
+        ("!0 = !{«!1¦!2»}\n«!1¦!2» = !{!\"a\"}", test, "proved"),
     ] {
         let [before, after] = [0, 1].map(|side| {
             let parts = format!("{head}\n{function}");

@@ -98,3 +98,30 @@ define i32 @tgt_reference_widened(ptr byref(i64) %p) {
   %r = extractelement <2 x i32> %v, i32 0
   ret i32 %r
 }
+
+; An alignment that is spelt out replaces that of `sret`, whichever comes first.
+; verdict: wrong
+define void @src_result_unaligned(ptr align 1 sret(i32) %p) {
+  store i32 0, ptr %p, align 1
+  ret void
+}
+
+define void @tgt_result_unaligned(ptr align 1 sret(i32) %p) {
+  store i32 0, ptr %p, align 4
+  ret void
+}
+
+; Distinct nodes name different things, though they hold the same.
+; verdict: unknown
+define i1 @src_distinct_operand(ptr %p) {
+  %r = call i1 @llvm.type.test(ptr %p, metadata !0)
+  ret i1 %r
+}
+
+define i1 @tgt_distinct_operand(ptr %p) {
+  %r = call i1 @llvm.type.test(ptr %p, metadata !1)
+  ret i1 %r
+}
+
+!0 = distinct !{}
+!1 = distinct !{}

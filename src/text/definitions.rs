@@ -31,9 +31,16 @@ pub(crate) fn redefined(before: &Function, after: &Function) -> Option<SmolStr> 
             _ => false,
         })
     };
+    let accesses_fields = before.values.values().any(|data| {
+        let mut types = data.args.iter().map(|&arg| before[arg].ty).chain([data.ty]);
+        matches!(&data.op, Op::Opaque(opaque) if matches!(opaque.name.as_str(), "load" | "store"))
+            && types.any(|ty| ty.field(0).is_some())
+    });
     if spells("blockaddress") {
         return Some("a block's address".into());
-    } else if before.layout != after.layout && (spells("getelementptr") || spells("alloca")) {
+    } else if before.layout != after.layout
+        && (spells("getelementptr") || spells("alloca") || accesses_fields)
+    {
         return Some("the data layout".into());
     }
     let mut pending = [ours, theirs].map(|source| names(&source.text, source.span)).concat();
@@ -113,19 +120,27 @@ fn variable(text: &str, span: Span) -> Definition {
 fn interface(text: &str, header: Span) -> Definition {
     let (mut hasher, mut cursor, mut mentioned) =
         (DefaultHasher::new(), Cursor::within(text, header), Vec::new());
+    let mut position = 0;
     while cursor.kind != Kind::End {
         let (start, word) = (cursor.start(), cursor.word());
+        position += u32::from(matches!(cursor.kind, Kind::Global | Kind::Comma));
         cursor.advance();
         // How many tokens or brackets belong to the keyword.
         let arguments = match word {
             "byval" | "byref" | "sret" | "inalloca" | "cc" => 1,
             "personality" => 2,
+            "zeroext" | "signext" | "inreg" => 0,
             _ if word.ends_with("cc") && word != "ccc" => 0,
+            // The commas within an attribute part no parameters.
+            _ if !word.is_empty() && cursor.kind == Kind::OpenParen => {
+                _ = cursor.skip();
+                continue;
+            }
             _ => continue,
         };
         _ = (0..arguments).try_for_each(|_| cursor.skip());
         let part = whole(text, cursor.since(start));
-        hasher.write_u64(part.digest);
+        (part.digest, position).hash(&mut hasher);
         mentioned.extend(part.names);
     }
     Definition { digest: hasher.finish(), names: mentioned, is_private_variable: false }

@@ -65,19 +65,20 @@ impl Reader<'_> {
 
     /// Reads the keywords that stand before a type or a value. Gives `None` if there are none.
     pub(super) fn value_attributes(&mut self) -> Result<Option<Attributes>> {
-        let mut found = None;
+        let (mut found, mut has_align) = (None, false);
         loop {
             match self.cursor.kind {
                 Kind::String => drop(self.string_attribute()?),
                 Kind::Word if !is_type_word(self.cursor.text()) && !starts_constant(&self.cursor) => {
-                    self.value_attribute(found.get_or_insert_default())?
+                    has_align |= self.cursor.word() == "align";
+                    self.value_attribute(found.get_or_insert_default(), has_align)?
                 }
                 _ => return Ok(found.filter(|found| *found != Attributes::default())),
             }
         }
     }
 
-    fn value_attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
+    fn value_attribute(&mut self, attributes: &mut Attributes, has_align: bool) -> Result<()> {
         match self.cursor.take() {
             "noundef" => attributes.noundef = true,
             "nonnull" => attributes.nonnull = true,
@@ -104,7 +105,7 @@ impl Reader<'_> {
                 attributes.dereferenceable =
                     attributes.dereferenceable.max(self.layout.store_size(ty).unwrap_or(0));
                 // An `align` that follows replaces this.
-                if attributes.sret && attributes.align == Align::BYTE {
+                if attributes.sret && !has_align {
                     attributes.align = self.layout.align(ty).unwrap_or_default();
                 }
             }

@@ -88,7 +88,7 @@ impl<'a> Body<'_, 'a> {
         }
         self.function[inst].origin = Origin::Read(self.cursor().since(first.start));
         self.function[inst].args = std::mem::take(&mut self.args);
-        self.settle(inst, draft, text, first_mention);
+        self.settle(inst, draft, text, first_mention)?;
         Ok(inst)
     }
 

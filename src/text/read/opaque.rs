@@ -78,7 +78,7 @@ impl Body<'_, '_> {
 
     /// Gives `inst` the operation that was read, if it is modelled at these types, and else an opaque
     /// one. `text` lacks the result's name and the metadata, and its mentions start at `first_mention`.
-    pub fn settle(&mut self, inst: Value, draft: Draft, text: Span, first_mention: usize) {
+    pub fn settle(&mut self, inst: Value, draft: Draft, text: Span, first_mention: usize) -> Result<()> {
         let effects = match draft.op {
             Ok(op) => {
                 let data = &mut self.function[inst];
@@ -86,7 +86,7 @@ impl Body<'_, '_> {
                 if self.is_modelled(inst) {
                     let data = &mut self.function[inst];
                     data.args.truncate(data.args.len() - draft.immediates);
-                    return;
+                    return Ok(());
                 }
                 match &self.function[inst].op {
                     // Two of them may differ, though their text and operands agree.
@@ -109,13 +109,14 @@ impl Body<'_, '_> {
                 let name = draft
                     .callee
                     .map_or_else(|| Symbol::new(keyword), |callee| format!("{keyword} {callee}").into());
-                (name, self.digest(text, first_mention), None)
+                (name, self.digest(text, first_mention)?, None)
             }
         };
         let (successors, routine) = (self.targets.as_slice().into(), draft.routine);
         let opaque = Opaque { is_lanewise: flags.is_some(), name, digest, effects, routine, successors };
         let data = &mut self.function[inst];
         (data.op, data.flags) = (Op::Opaque(Arc::new(opaque)), flags.unwrap_or_default());
+        Ok(())
     }
 
     /// Whether `inst` gives a vector from scalars and vectors of that length, in the default float environment.
@@ -154,7 +155,7 @@ impl Body<'_, '_> {
     }
 
     /// A digest of the tokens of `text`, in which all operands and labels count as one token.
-    fn digest(&self, text: Span, first_mention: usize) -> u128 {
+    fn digest(&mut self, text: Span, first_mention: usize) -> Result<u128> {
         let mut hasher = DefaultHasher::new();
         self.float_environment.hash(&mut hasher);
         let holes = self.markup.mentions[first_mention..].iter().map(|mention| mention.span);
@@ -162,19 +163,19 @@ impl Body<'_, '_> {
         for hole in holes.chain([Span { start: text.end, end: text.end }]) {
             let mut cursor = Cursor::within(self.reader.text, Span { start, end: hole.start });
             while cursor.kind != Kind::End {
-                if cursor.kind != Kind::Group && !matches!(cursor.word(), "tail" | "notail") {
-                    // A metadata operand counts by what it holds, whatever its number.
-                    let node = (cursor.kind == Kind::Node).then(|| self.reader.outline.node(cursor.text()));
-                    node.flatten()
-                        .map_or(cursor.text(), |node| &self.reader.text[node.range()])
-                        .hash(&mut hasher);
+                if cursor.kind == Kind::Node {
+                    // A metadata operand counts by what it holds. Only its number tells a distinct one.
+                    let (contents, is_distinct) = self.reader.digest_tokens(cursor.span())?;
+                    (contents, is_distinct.then(|| cursor.text())).hash(&mut hasher);
+                } else if cursor.kind != Kind::Group && !matches!(cursor.word(), "tail" | "notail") {
+                    cursor.text().hash(&mut hasher);
                 }
                 cursor.advance();
             }
             "%".hash(&mut hasher);
             start = hole.end;
         }
-        finish(hasher)
+        Ok(finish(hasher))
     }
 }
 

@@ -201,7 +201,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Also tells whether the digest holds only within this function.
-    fn digest_tokens(&mut self, span: Span) -> Result<(u64, bool)> {
+    pub(super) fn digest_tokens(&mut self, span: Span) -> Result<(u64, bool)> {
         self.visit(span, |reader| {
             let (mut hasher, mut is_local) = (DefaultHasher::new(), false);
             while reader.cursor.kind != Kind::End {
