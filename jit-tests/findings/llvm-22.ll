@@ -189,3 +189,31 @@ define <4 x i32> @tgt_interleave(i1 %c, <2 x i32> %x) {
   %r = select i1 %c, <4 x i32> %1, <4 x i32> zeroinitializer
   ret <4 x i32> %r
 }
+
+; A product of signs loses its sign.
+; verdict: wrong
+define i8 @src_product_of_signs(<3 x i1> %m) {
+  %s = sext <3 x i1> %m to <3 x i8>
+  %r = call i8 @llvm.vector.reduce.mul.v3i8(<3 x i8> %s)
+  ret i8 %r
+}
+
+define i8 @tgt_product_of_signs(<3 x i1> %m) {
+  %1 = bitcast <3 x i1> %m to i3
+  %2 = icmp eq i3 %1, -1
+  %r = zext i1 %2 to i8
+  ret i8 %r
+}
+
+; A bound is lost to an undef lane.
+; verdict: wrong
+define <2 x i8> @src_lost_bound(<2 x i8> %x) {
+  %a = call <2 x i8> @llvm.smin.v2i8(<2 x i8> %x, <2 x i8> zeroinitializer)
+  %r = call <2 x i8> @llvm.smin.v2i8(<2 x i8> %a, <2 x i8> <i8 4, i8 undef>)
+  ret <2 x i8> %r
+}
+
+define <2 x i8> @tgt_lost_bound(<2 x i8> %x) {
+  %r = call <2 x i8> @llvm.smin.v2i8(<2 x i8> %x, <2 x i8> <i8 0, i8 undef>)
+  ret <2 x i8> %r
+}
