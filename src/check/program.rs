@@ -7,7 +7,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashSet;
 
 use super::Reason;
-use crate::ir::{Attributes, Flags, Function, Lane, Op, Promise, Risks, Scalar, Slot, Type, Value};
+use crate::ir::{Attributes, Flags, Function, Op, Promise, Risks, Scalar, Slot, Type, Value};
 
 /// The most lanes that all values of a function may have together. A run holds them all.
 const MAX_LANES: usize = 1 << 23;
@@ -69,8 +69,7 @@ impl<'f> Program<'f> {
             }
         }
         let flags = insts().map(|inst| function[inst].flags).collect();
-        let has_undef =
-            |&value: &Value| function.constant(value).is_some_and(|lanes| lanes.contains(&Lane::Undef));
+        let has_undef = |&value: &Value| function.has_undef(value);
         let mut undef_users = EntitySet::new();
         if constants.iter().any(has_undef) {
             undef_users.extend(insts().filter(|&inst| function[inst].args.iter().any(has_undef)));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Attributes, Constant, DataLayout, Flags, Op, Promise, Slot, Type, VerifyError, verify};
+use super::{Attributes, Constant, DataLayout, Flags, Lane, Op, Promise, Slot, Type, VerifyError, verify};
 
 /// A parameter, a constant or an instruction of one function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -281,6 +281,11 @@ impl Function {
             Op::Const(constant) => Some(constant),
             _ => None,
         }
+    }
+
+    /// Whether `value` is a constant with an undef lane.
+    pub(crate) fn has_undef(&self, value: Value) -> bool {
+        self.constant(value).is_some_and(|lanes| lanes.contains(&Lane::Undef))
     }
 
     /// The bits in every lane of `value`, poison lanes aside, if it is such a constant.

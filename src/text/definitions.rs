@@ -31,15 +31,15 @@ pub(crate) fn redefined(before: &Function, after: &Function) -> Option<SmolStr> 
             _ => false,
         })
     };
-    let accesses_fields = before.values.values().any(|data| {
+    let accesses_fields = |data: &ValueData| {
         let mut types = data.args.iter().map(|&arg| before[arg].ty).chain([data.ty]);
         matches!(&data.op, Op::Opaque(opaque) if matches!(opaque.name.as_str(), "load" | "store"))
             && types.any(|ty| ty.field(0).is_some())
-    });
+    };
     if spells("blockaddress") {
         return Some("a block's address".into());
     } else if before.layout != after.layout
-        && (spells("getelementptr") || spells("alloca") || accesses_fields)
+        && (spells("getelementptr") || spells("alloca") || before.values.values().any(accesses_fields))
     {
         return Some("the data layout".into());
     }

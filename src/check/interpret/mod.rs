@@ -83,7 +83,7 @@ impl<'p, D: Domain> Interpreter<'p, D> {
             if self.program.undef_users.contains(inst) {
                 data.args
                     .iter()
-                    .filter(|&&arg| self.function.constant(arg).is_some())
+                    .filter(|&&arg| self.function.has_undef(arg))
                     .try_for_each(|&arg| self.step(arg))?;
             }
             self.promise(Some(inst));

@@ -11,7 +11,7 @@ use super::Args;
 use super::judge::Failing;
 use super::judgement::Setting;
 use crate::fuzz::{self, Fault, Kind};
-use crate::ir::{Function, Lane, LaneOp, Op, Signature, Syntax, Value, ValueData};
+use crate::ir::{Function, LaneOp, Op, Signature, Syntax, Value, ValueData};
 
 /// The faults that a campaign has found, by the name of their file.
 pub struct Findings<'a> {
@@ -169,7 +169,7 @@ fn ingredients(function: &Function, result: Option<&Function>, fault: Kind) -> B
 
 /// What an instruction has that reduction would have taken away, had the fault not needed it.
 fn hazards(function: &Function, data: &ValueData) -> impl Iterator<Item = &'static str> {
-    let has_undef = |&arg: &Value| function.constant(arg).is_some_and(|lanes| lanes.contains(&Lane::Undef));
+    let has_undef = |&arg: &Value| function.has_undef(arg);
     [("flags", !data.flags.is_empty()), ("undef", data.args.iter().any(has_undef))]
         .into_iter()
         .filter_map(|(name, is_there)| is_there.then_some(name))
